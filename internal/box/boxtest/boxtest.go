@@ -44,6 +44,7 @@ func Run(t *testing.T, fresh func(*testing.T) (open func() (box.Box, error))) {
 		"a whole poll is one message of its cause": wholePollCountsOnce,
 		"searches find by key, property and state": searchesFind,
 		"a search goes through many segments":      searchGoesThroughManySegments,
+		"polls of every size are searched alike":   pollsOfEverySizeAreSearched,
 		"actions are kept":                         actionsAreKept,
 		"of several hosts one raises an alert":     alertIsRaisedOnce,
 	} {

@@ -88,7 +88,7 @@ func TestADamagedOrFullBoxStagesNothing(t *testing.T) {
 	m.db.Exec("DROP TRIGGER no_room ON box.attempts", "UPDATE box.chunks SET data = overlay(data PLACING 'xx' FROM 20)")
 	_, err = m.open().Batch(t.Context(), 1)
 	m.expectError(err, "damaged")
-	m.db.Exec("DROP TABLE box.key_filters")
+	m.db.Exec("DROP TABLE box.key_hashes")
 	_, err = m.stage(rowsOf("2"))
 	m.expectError(err, "damaged")
 	m.db.Expect("SELECT count(*) FROM box.segments", "1")

@@ -53,7 +53,7 @@ func (s *step) saveCauses(open *openLedger, tasks []ledger.Task) error {
 		}
 		var err error
 		if n.after > n.before {
-			err = s.addToCause(c, n.example, open.Segment, n.after-n.before)
+			err = s.addToCause(c, n.example, open.Header, n.after-n.before)
 		} else if n.after < n.before {
 			err = s.takeFromCause(c.id(), open.Segment, n.before-n.after, n.after == 0)
 		}
@@ -64,7 +64,7 @@ func (s *step) saveCauses(open *openLedger, tasks []ledger.Task) error {
 	return nil
 }
 
-func (s *step) addToCause(c cause, example string, segment int64, n int) error {
+func (s *step) addToCause(c cause, example string, in ledger.Header, n int) error {
 	id, now := c.id(), s.now.UnixMilli()
 	if err := s.exec(`INSERT INTO causes (id, port, work, pattern, example, messages, fresh, earliest, latest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT (id) DO UPDATE SET messages = causes.messages + excluded.messages, fresh = causes.fresh + excluded.fresh,
@@ -72,7 +72,7 @@ func (s *step) addToCause(c cause, example string, segment int64, n int) error {
 		id, c.Port, c.Work, c.pattern, example, n, n, now, now); err != nil {
 		return err
 	}
-	return s.exec("INSERT INTO suspensions (cause, segment, port) VALUES (?, ?, ?) ON CONFLICT DO NOTHING", id, segment, c.Port)
+	return s.exec("INSERT INTO suspensions (cause, segment, port, source) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", id, in.Segment, c.Port, in.Port)
 }
 
 func (s *step) takeFromCause(id string, segment int64, n int, lastOfSegment bool) error {

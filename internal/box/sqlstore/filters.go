@@ -7,15 +7,21 @@ import (
 	"time"
 )
 
-// filterCache has the segments' key filters side by side in memory from the first search on, so that the next reads only the new ones.
+// filterCache has the key filters in memory from the first search on, so that the next reads only the new ones.
 // That misses none, because steps commit in the order of their segments.
-type filterCache struct {
-	mu       sync.Mutex
-	segments []int64 // rising
-	ends     []int32 // of each filter in data
-	data     []byte
-	began    time.Time
+type filterCache struct{ large, groups filterList }
+
+// A filterList has one table's filters side by side.
+type filterList struct {
+	mu    sync.Mutex
+	spans []span  // rising
+	ends  []int32 // of each filter in data
+	data  []byte
+	began time.Time
 }
+
+// A span is the segments that a filter covers.
+type span struct{ oldest, newest int64 }
 
 const (
 	// filterRoom holds the filters of about twenty million keys. Any more are read for each search.
@@ -24,46 +30,34 @@ const (
 	filtersFor = time.Hour
 )
 
-// mayHave returns the newest segments up to last whose filter lets the text through.
-func (c *filterCache) mayHave(s *step, text string, last int64, limit int) ([]int64, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if s.now.Sub(c.began) > filtersFor {
-		c.segments, c.ends, c.data, c.began = []int64{0}, []int32{0}, nil, s.now
+// matches returns, newest first, the spans that begin by last and whose filter lets the hash through.
+// It also says up to which segment it has seen filters.
+func (l *filterList) matches(s *step, table string, hash keyHash, last int64) (found []span, seen int64, err error) {
+	type storedFilter struct {
+		span
+		filter sql.RawBytes
 	}
-	hash := hashOf(text)
-	found, err := c.readOn(s, hash, last)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if s.now.Sub(l.began) > filtersFor {
+		l.spans, l.ends, l.data, l.began = []span{{}}, []int32{0}, nil, s.now
+	}
+	try := func(covered span, filter keyFilter) {
+		if seen = covered.newest; covered.oldest <= last && filter.has(hash) {
+			found = append(found, covered)
+		}
+	}
+	for i := 1; i < len(l.spans); i++ {
+		try(l.spans[i], l.data[l.ends[i-1]:l.ends[i]])
+	}
+	err = scan(s, "SELECT oldest, newest, filter FROM ("+table+") f WHERE newest > ? ORDER BY newest", []any{seen},
+		func(f *storedFilter) []any { return []any{&f.oldest, &f.newest, &f.filter} }, func(f storedFilter) bool {
+			if try(f.span, keyFilter(f.filter)); len(l.data) < filterRoom {
+				l.data = append(l.data, f.filter...)
+				l.spans, l.ends = append(l.spans, f.span), append(l.ends, int32(len(l.data)))
+			}
+			return true
+		})
 	slices.Reverse(found)
-	first, _ := slices.BinarySearch(c.segments, min(last, c.newest())+1)
-	for i := first - 1; i > 0 && len(found) < limit; i-- {
-		if keyFilter(c.data[c.ends[i-1]:c.ends[i]]).has(hash) {
-			found = append(found, c.segments[i])
-		}
-	}
-	return found[:min(limit, len(found))], err
-}
-
-func (c *filterCache) newest() int64 { return c.segments[len(c.segments)-1] }
-
-// readOn takes in the filters that it lacks. Of those that it cannot keep, it returns the segments that may have the hash.
-func (c *filterCache) readOn(s *step, hash keyHash, last int64) (found []int64, err error) {
-	rows, err := s.Query("SELECT segment, filter FROM key_filters WHERE segment > ? AND segment <= ? ORDER BY segment", c.newest(), last)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var segment int64
-		var filter sql.RawBytes
-		if err := rows.Scan(&segment, &filter); err != nil {
-			return nil, err
-		}
-		if len(c.data)+12*len(c.segments) < filterRoom {
-			c.data = append(c.data, filter...)
-			c.segments, c.ends = append(c.segments, segment), append(c.ends, int32(len(c.data)))
-		} else if keyFilter(filter).has(hash) {
-			found = append(found, segment)
-		}
-	}
-	return found, rows.Err()
+	return found, seen, err
 }

@@ -56,30 +56,6 @@ func (s *Store) Find(ctx context.Context, search box.Search) (box.Page, error) {
 	}
 }
 
-// mayMeet returns the newest segments up to last that may have what is searched for.
-func (s *step) mayMeet(search box.Search, last int64) ([]int64, error) {
-	newest := func(from string, args ...any) ([]int64, error) {
-		return column[int64](s, "SELECT DISTINCT segment FROM "+from+" segment <= ? ORDER BY segment DESC LIMIT ?", append(args, last, segmentsAtOnce)...)
-	}
-	switch {
-	case search.Text != "":
-		return s.store.filters.mayHave(s, search.Text, last, segmentsAtOnce)
-	case search.Cause != "":
-		return newest("suspensions WHERE cause = ? AND", search.Cause)
-	case search.Status == box.Suspended && search.Port != "":
-		return newest("suspensions WHERE port = ? AND", search.Port)
-	case search.Status == box.Suspended:
-		return newest("suspensions WHERE")
-	case search.Status == box.Pending:
-		return newest("tasks WHERE open AND state <> 'suspended' AND ? IN ('', port, source) AND", search.Port)
-	case search.Status != "" && search.Status != box.Delivered:
-		return newest("tasks WHERE state IN ('terminated', 'discarded', 'replaced', 'diverted') AND (state = ? OR state = 'diverted') AND", search.Status)
-	case search.Source != "":
-		return column[int64](s, "SELECT id FROM segments WHERE port = ? AND id <= ? ORDER BY id DESC LIMIT ?", search.Source, last, segmentsAtOnce)
-	}
-	return newest("tasks WHERE ? IN ('', port, source) AND", search.Port)
-}
-
 // find returns what meets the search in one segment, from that message down.
 func (s *step) find(search box.Search, from message.ID, limit int) (all []box.Found, err error) {
 	l, err := s.readLedger(from.Segment)

@@ -7,7 +7,7 @@ import (
 	"github.com/waybill/waybill/internal/message"
 )
 
-// A keyFilter is a Bloom filter of a segment's keys and its properties' values: three bytes for each, and wrong about once in 100,000.
+// A keyFilter is a Bloom filter of keys and properties' values: three bytes for each, and wrong about once in 100,000.
 type keyFilter []byte
 
 const filterProbes = 12
@@ -26,7 +26,8 @@ func (h keyHash) next(f keyFilter) (keyHash, uint64) {
 	return h, uint64(h>>32) * uint64(8*len(f)) >> 32
 }
 
-func newKeyFilter(batch *message.Batch) keyFilter {
+// hashesOf covers all that a batch can be searched by.
+func hashesOf(batch *message.Batch) []keyHash {
 	hashes := make([]keyHash, 0, len(batch.Entries))
 	for _, value := range batch.Props {
 		hashes = append(hashes, hashOf(value))
@@ -43,6 +44,10 @@ func newKeyFilter(batch *message.Batch) keyFilter {
 		}
 		previous = entry
 	}
+	return hashes
+}
+
+func newKeyFilter(hashes []keyHash) keyFilter {
 	filter := make(keyFilter, max(16, 3*len(hashes)))
 	for _, hash := range hashes {
 		for range filterProbes {
@@ -63,5 +68,3 @@ func (f keyFilter) has(hash keyHash) bool {
 	}
 	return true
 }
-
-func (f keyFilter) mayHave(key string) bool { return f.has(hashOf(key)) }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/waybill/waybill/internal/box"
@@ -42,7 +43,9 @@ func (s *Store) List(ctx context.Context, query box.Query) iter.Seq2[box.Listing
 func (s *step) candidates(query box.Query) ([]int64, error) {
 	switch {
 	case query.Key != "":
-		return s.segmentsWithKey(query.Key)
+		segments, err := s.mayHave(query.Key, math.MaxInt64, math.MaxInt)
+		slices.Reverse(segments)
+		return segments, err
 	case query.Status.IsOpen():
 		return column[int64](s, "SELECT DISTINCT segment FROM tasks WHERE open AND (state = 'suspended') = ? AND ? IN ('', port) ORDER BY segment",
 			query.Status == box.Suspended, query.Port)
@@ -50,25 +53,6 @@ func (s *step) candidates(query box.Query) ([]int64, error) {
 		return column[int64](s, "SELECT DISTINCT segment FROM tasks WHERE state = ? ORDER BY segment", query.Status)
 	}
 	return column[int64](s, "SELECT id FROM segments WHERE NOT staged ORDER BY id")
-}
-
-func (s *step) segmentsWithKey(key string) (segments []int64, err error) {
-	rows, err := s.Query("SELECT segment, filter FROM key_filters JOIN segments ON id = segment WHERE NOT staged ORDER BY segment")
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var segment int64
-		var filter []byte
-		if err := rows.Scan(&segment, &filter); err != nil {
-			return nil, err
-		}
-		if keyFilter(filter).mayHave(key) {
-			segments = append(segments, segment)
-		}
-	}
-	return segments, rows.Err()
 }
 
 func (s *step) list(segment int64, query box.Query) (listings []box.Listing, err error) {

@@ -21,12 +21,12 @@ const chunkSize = 1 << 20
 type packedBatch struct {
 	*message.Batch
 	data      []byte
-	filter    keyFilter
+	keys      searchKeys
 	reoffered entryList
 }
 
 func pack(batch *message.Batch) packedBatch {
-	packed := packedBatch{Batch: batch, data: encodeBatch(batch), filter: newKeyFilter(batch)}
+	packed := packedBatch{Batch: batch, data: encodeBatch(batch), keys: searchKeysOf(batch)}
 	for i, entry := range batch.Entries {
 		if entry.Reoffered {
 			packed.reoffered = append(packed.reoffered, i)
@@ -53,7 +53,7 @@ func (s *step) putSegment(batch packedBatch, sent bool) (segment int64, err erro
 	if err := s.referToBlobs(segment, batch.Batch); err != nil {
 		return 0, err
 	}
-	return segment, s.exec("INSERT INTO key_filters (segment, filter) VALUES (?, ?)", segment, []byte(batch.filter))
+	return segment, s.putSearchKeys(segment, batch.keys)
 }
 
 // putPart stores a part of a segment: 0 is its batch, each later one an edited copy, and each below 0 mapped bodies.
@@ -156,7 +156,7 @@ func (s *Store) Prune(ctx context.Context, before time.Time) (pruned int, err er
 		})
 	}
 	if err == nil {
-		err = s.pruneBlobs(ctx)
+		err = errors.Join(s.pruneBlobs(ctx), s.pruneGroups(ctx))
 	}
 	return pruned, err
 }

@@ -20,10 +20,25 @@ CREATE TABLE suspensions (
     cause   text NOT NULL,
     segment integer NOT NULL,
     port    text NOT NULL,
+    source  text NOT NULL,
     PRIMARY KEY (cause, segment)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX suspensions_segment ON suspensions (segment);
 CREATE INDEX suspensions_port ON suspensions (port, segment);
+CREATE INDEX suspensions_source ON suspensions (source, segment);
+
+-- A small segment has the hashes of its keys here, instead of a row in key_filters.
+CREATE TABLE key_hashes (
+    segment integer PRIMARY KEY REFERENCES segments ON DELETE CASCADE,
+    hashes  bytea NOT NULL
+) STRICT;
+
+-- One filter for the small segments from oldest to newest, so that a search need not look at each.
+CREATE TABLE key_groups (
+    newest integer PRIMARY KEY,
+    oldest integer NOT NULL,
+    filter bytea NOT NULL
+) STRICT;
 
 CREATE TABLE actions (
     id      integer PRIMARY KEY AUTOINCREMENT,
@@ -43,4 +58,6 @@ CREATE TABLE alerts (
 
 CREATE INDEX segments_port ON segments (port, id);
 CREATE INDEX tasks_pending ON tasks (segment, port, source) WHERE open AND state <> 'suspended';
-CREATE INDEX tasks_ended ON tasks (segment, state) WHERE state IN ('terminated', 'discarded', 'replaced', 'diverted');
+-- The number is smallSegment. Larger tasks are few enough to look through, and their relay pays for no entry.
+CREATE INDEX tasks_small ON tasks (port, segment) WHERE NOT open AND size < 256;
+CREATE INDEX tasks_ended ON tasks (state, segment, port, source) WHERE state IN ('terminated', 'discarded', 'replaced', 'diverted');
