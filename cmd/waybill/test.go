@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/waybill/waybill/internal/setting"
@@ -26,6 +27,7 @@ type testReport struct {
 	Failed   int              `json:"failed"`
 	Problems setting.Problems `json:"problems"`
 	Cases    []trial.Result   `json:"cases"`
+	Disabled []string         `json:"disabled_ports,omitempty"`
 }
 
 func (v testVerb) Run(ctx context.Context, c *common) error {
@@ -61,6 +63,9 @@ func (v testVerb) Run(ctx context.Context, c *common) error {
 		err = printJSON(report)
 	} else {
 		fmt.Printf("%s: %d passed, %d failed.\n", counted(len(cases), "case"), report.Passed, report.Failed)
+		if len(report.Disabled) > 0 {
+			fmt.Println("These ports have enabled: false, and ran only here:", harmless(strings.Join(report.Disabled, ", ")))
+		}
 	}
 	if err == nil && !report.OK {
 		return exitStatus(exitError)
@@ -74,6 +79,7 @@ func (r *testReport) add(result trial.Result) {
 	} else {
 		r.Failed++
 	}
+	r.Disabled = slices.Compact(slices.Sorted(slices.Values(append(r.Disabled, result.Disabled...))))
 	for _, problem := range result.Problems {
 		r.Problems.Add(problem.Position, "%s", problem.Message)
 	}

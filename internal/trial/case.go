@@ -22,11 +22,18 @@ type setup struct {
 	Variables []setting.Named[string]                      `yaml:"variables"`
 	Tables    []setting.Named[[]setting.Named[columnType]] `yaml:"tables"`
 	Lookups   []setting.Named[setting.Tree]                `yaml:"lookups"`
+
+	// These are how many of the entries are a case's own.
+	ownTables, ownLookups int
 }
 
 // under puts the file's entries after the case's own, which are found first.
 func (s setup) under(file setup) setup {
-	return setup{slices.Concat(s.Variables, file.Variables), slices.Concat(s.Tables, file.Tables), slices.Concat(s.Lookups, file.Lookups)}
+	return setup{
+		Variables: slices.Concat(s.Variables, file.Variables),
+		Tables:    slices.Concat(s.Tables, file.Tables), ownTables: len(s.Tables),
+		Lookups: slices.Concat(s.Lookups, file.Lookups), ownLookups: len(s.Lookups),
+	}
 }
 
 // A script is one case.
@@ -63,9 +70,10 @@ type step struct {
 	setting.At
 	Port string `yaml:"port"`
 	payload
-	Name   string        `yaml:"name"`
-	Wait   time.Duration `yaml:"wait" min:"1ms" max:"3650d"`
-	Expect *expectation  `yaml:"expect"`
+	Name           string        `yaml:"name"`
+	IdempotencyKey string        `yaml:"idempotency_key"`
+	Wait           time.Duration `yaml:"wait" min:"1ms" max:"3650d"`
+	Expect         *expectation  `yaml:"expect"`
 }
 
 // A reply is how a send port's target answers one try.
@@ -76,14 +84,16 @@ type reply struct {
 	Fail        string `yaml:"fail"`
 	Reject      string `yaml:"reject"`
 	Unreachable string `yaml:"unreachable"`
+	Backup      bool   `yaml:"backup"`
 }
 
 type expectation struct {
 	setting.At
-	Sent     []setting.Named[[]expected]               `yaml:"sent"`
-	Rejected []rejection                               `yaml:"rejected"`
-	Outcomes []setting.Named[[]setting.Named[outcome]] `yaml:"outcomes"`
-	Ignore   []string                                  `yaml:"ignore"`
+	Sent       []setting.Named[[]expected]               `yaml:"sent"`
+	Rejected   []rejection                               `yaml:"rejected"`
+	Terminated []rejection                               `yaml:"terminated"`
+	Outcomes   []setting.Named[[]setting.Named[outcome]] `yaml:"outcomes"`
+	Ignore     []string                                  `yaml:"ignore"`
 }
 
 // content is what a message, or its rows for one table, should be.
@@ -109,6 +119,7 @@ type expected struct {
 	Props   setting.Tree                   `yaml:"props"`
 	Headers setting.Tree                   `yaml:"headers"`
 	Backup  bool                           `yaml:"backup"`
+	Count   int                            `yaml:"count" default:"1" min:"1" max:"10000"`
 }
 
 type expectedTable struct {
@@ -158,7 +169,7 @@ func (s *step) Validate(problems *setting.Problems) {
 	atMostOne(s.At, problems, "port", "wait", "expect")
 	inputs := []string{"rows", "result_sets", "text", "file"}
 	atMostOne(s.At, problems, inputs...)
-	switch stray := written(s.At, append(inputs, "name", "content_type")...); {
+	switch stray := written(s.At, append(inputs, "name", "content_type", "idempotency_key")...); {
 	case s.Has("port") && len(written(s.At, inputs...)) == 0:
 		problems.Add(s.Start, "an input needs one of %s", strings.Join(inputs, ", "))
 	case !s.Has("port") && len(stray) > 0:
@@ -177,7 +188,7 @@ func (r *reply) Validate(problems *setting.Problems) {
 // Validate implements setting.Validator.
 func (e *expectation) Validate(problems *setting.Problems) {
 	statesOutcome := slices.ContainsFunc(e.Outcomes, func(port setting.Named[[]setting.Named[outcome]]) bool { return len(port.Value) > 0 })
-	if len(e.Sent)+len(e.Rejected) == 0 && !statesOutcome {
+	if len(e.Sent)+len(e.Rejected)+len(e.Terminated) == 0 && !statesOutcome {
 		problems.Add(e.Start, "this expects nothing; add sent, rejected or outcomes. A port that should get nothing is written sent: {PORT: []}")
 	}
 }

@@ -1,6 +1,8 @@
 package trial
 
 import (
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -9,6 +11,7 @@ import (
 	"github.com/waybill/waybill/internal/adapter/load"
 	"github.com/waybill/waybill/internal/adapter/query"
 	"github.com/waybill/waybill/internal/adapter/table"
+	"github.com/waybill/waybill/internal/app"
 	"github.com/waybill/waybill/internal/setting"
 )
 
@@ -16,11 +19,11 @@ import (
 type checker struct {
 	*performance
 	problems setting.Problems
-	answers  map[string][]answer
+	answers  map[target][]answer
 }
 
 func (c *checker) all() {
-	c.inputs, c.answers = make([]arrival, len(c.script.Given)), map[string][]answer{}
+	c.inputs, c.answers = make([]arrival, len(c.script.Given)), map[target][]answer{}
 	for i, step := range c.script.Given {
 		if step.Has("port") && c.knows("receive port", step.Port, step.Of("port"), c.app.ReceiveNames()) {
 			c.inputs[i] = arrival{c.input(step), step.Start}
@@ -31,10 +34,51 @@ func (c *checker) all() {
 	for _, port := range c.script.Replies {
 		if c.knows("send port", port.Name, port.At, c.app.SendNames()) {
 			for _, reply := range port.Value {
-				c.answers[port.Name] = append(c.answers[port.Name], c.answer(c.app.SendPort(port.Name).Adapter, reply))
+				to := target{port.Name, reply.Backup}
+				c.answers[to] = append(c.answers[to], c.answer(c.adapterOf(to, reply.At), reply))
 			}
 		}
 	}
+	c.variables()
+	c.tables()
+	for _, canned := range c.script.Lookups {
+		recordsOf(canned.Value, &c.problems)
+	}
+}
+
+// A target is a send port's own adapter, or its backup.
+type target struct {
+	port     string
+	isBackup bool
+}
+
+func (c *checker) adapterOf(t target, at setting.At) adapter.SenderSettings {
+	port := c.app.SendPort(t.port)
+	if t.isBackup && port.Backup != nil {
+		return port.Backup.Adapter
+	} else if t.isBackup {
+		c.problems.Add(at.Of("backup"), "%s has no backup", t.port)
+	}
+	return port.Adapter
+}
+
+var variableUse = regexp.MustCompile(`\$\{(\w+)`)
+
+// variables refuses one that nothing reads, as the app would go on with its default.
+func (c *checker) variables() {
+	text, _ := setting.ReadText(filepath.Join(c.dir, app.File)) // it has just been loaded
+	var names []string
+	for _, use := range variableUse.FindAllStringSubmatch(text, -1) {
+		names = append(names, use[1])
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	for _, variable := range c.script.Variables {
+		c.knows("variable", variable.Name, variable.At, names)
+	}
+}
+
+func (c *checker) tables() {
 	var tables []tableName
 	for _, port := range c.app.Receive {
 		if s, ok := port.Adapter.(*table.SourceSettings); ok {
@@ -49,9 +93,6 @@ func (c *checker) all() {
 	for _, described := range c.script.Tables {
 		c.knowsTable("no port has a table", described.Name, described.At, tables)
 	}
-	for _, canned := range c.script.Lookups {
-		recordsOf(canned.Value, &c.problems)
-	}
 }
 
 func (c *checker) knows(kind, name string, at setting.Position, names []string) bool {
@@ -60,34 +101,6 @@ func (c *checker) knows(kind, name string, at setting.Position, names []string) 
 		c.problems.Add(at, "there is no %s %q%s", kind, name, setting.Suggest(name, names))
 	}
 	return known
-}
-
-type tableName struct{ connection, table string }
-
-func tablesOf(settings adapter.SenderSettings) (tables []tableName) {
-	switch s := settings.(type) {
-	case *table.SenderSettings:
-		tables = append(tables, tableName{s.Connection, s.Name})
-	case *load.Settings:
-		for _, target := range s.Into {
-			tables = append(tables, tableName{target.Connection, target.Table})
-		}
-	}
-	return tables
-}
-
-func (c *checker) knowsTable(complaint, name string, at setting.Position, tables []tableName) {
-	var names []string
-	for _, t := range tables {
-		if isNameOf(name, t.connection, t.table) {
-			return
-		}
-		names = append(names, t.connection+"."+t.table)
-		if !strings.Contains(name, ".") {
-			names[len(names)-1] = t.table
-		}
-	}
-	c.problems.Add(at, "%s %q%s", complaint, name, setting.Suggest(name, slices.Compact(names)))
 }
 
 // allow reports the keys that are written, of those that depend on the kind of port, and are not among its own.
@@ -120,7 +133,7 @@ func (c *checker) expectation(e *expectation) {
 			c.problems.Add(e.Of("ignore"), "%s is under both sent and ignore; remove one of them", port)
 		}
 	}
-	for _, r := range e.Rejected {
+	for _, r := range slices.Concat(e.Rejected, e.Terminated) {
 		if r.Has("port") {
 			c.knows("port or orchestration", r.Port, r.Of("port"), c.app.Names())
 		}
@@ -133,13 +146,7 @@ func (c *checker) expectation(e *expectation) {
 }
 
 func (c *checker) message(portName string, want *expected) {
-	port := c.app.SendPort(portName)
-	settings := port.Adapter
-	if want.Backup && port.Backup == nil {
-		c.problems.Add(want.Of("backup"), "%s has no backup", portName)
-	} else if want.Backup {
-		settings = port.Backup.Adapter
-	}
+	settings := c.adapterOf(target{portName, want.Backup}, want.At)
 	var own []string
 	switch settings.(type) {
 	case *table.SenderSettings, *load.Settings:

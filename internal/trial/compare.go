@@ -14,7 +14,9 @@ import (
 type comparison struct {
 	prefix string
 	// only makes a field that is not expected a difference.
-	only  bool
+	only bool
+	// spare, if set, picks the fields that need not be expected all the same.
+	spare func(name string, field node) bool
 	lines []string
 }
 
@@ -92,13 +94,25 @@ func (c *comparison) fields(path string, want, got node) {
 			c.nodes(within(path, name), field, got.items[place])
 		} else if !isNone || field.isJSON {
 			c.add(within(path, name), field.String(), "no such field"+setting.Suggest(name, got.names))
+		} else if slip := slipOf(name, want, got); slip != "" {
+			c.note(within(path, name), "there is no such field, but there is %s; correct the name, or list that one too", slip)
 		}
 	}
 	for i, name := range got.names {
-		if c.only && !slices.Contains(seen, i) {
+		if c.only && !slices.Contains(seen, i) && (c.spare == nil || !c.spare(name, got.items[i])) {
 			c.add(within(path, name), "no such field", got.items[i].String())
 		}
 	}
+}
+
+// slipOf returns a field that is not expected and may be meant by the name, which would otherwise pass as absent.
+func slipOf(name string, want, got node) string {
+	for i, own := range got.names {
+		if isSlip(own, name) && !got.items[i].isNull() && !slices.ContainsFunc(want.names, func(listed string) bool { return got.place(listed) == i }) {
+			return own
+		}
+	}
+	return ""
 }
 
 func jsonKind(value message.Value) message.Kind {

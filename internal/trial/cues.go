@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"mime"
 	"os"
 	"path"
 	"path/filepath"
@@ -23,7 +22,10 @@ import (
 // mostFileSize bounds a file that a case names, as it is held in memory many times over.
 const mostFileSize = 32 << 20
 
-var payloadKeys = []string{"rows", "result_sets", "text", "file", "name", "content_type", "status"}
+var payloadKeys = []string{"rows", "result_sets", "text", "file", "name", "content_type", "idempotency_key", "status"}
+
+// contentTypes does not come from the system, so that a case goes alike everywhere.
+var contentTypes = map[string]string{".xml": "application/xml", ".json": "application/json", ".csv": "text/csv", ".txt": "text/plain"}
 
 // read finds a file from the folder of the case's own.
 func (c *checker) read(name string, at setting.Position) []byte {
@@ -58,11 +60,16 @@ func (c *checker) input(step step) (cue adapter.Cue) {
 	case *table.SourceSettings:
 		if c.allow(step.At, payloadKeys, "rows", "file") {
 			cue.Sets = c.resultSets(step.At, step.payload)
-			c.retype(step.Start, cue.Sets[0], c.script.table(s.Connection, s.Name))
+			if described := c.script.table(s.Connection, s.Name); described != nil {
+				cue.Sets[0], cue.Complete = c.asRowsOf(described.Table, cue.Sets[0], step.Start), true
+			} else {
+				c.spelling(step.Start, cue.Sets, port, s.Columns)
+			}
 		}
 	case *query.SourceSettings:
 		if s.XML == nil && c.allow(step.At, payloadKeys, "rows", "result_sets", "file") {
 			cue.Sets = c.resultSets(step.At, step.payload)
+			c.spelling(step.Start, cue.Sets, port, nil)
 		} else if s.XML != nil && c.allow(step.At, payloadKeys, "text", "file") {
 			text, err := format.ReadAll(message.NewDocument(message.PlainText, "", string(c.document(step.At, step.payload, "").Content)))
 			if err != nil {
@@ -71,8 +78,9 @@ func (c *checker) input(step step) (cue adapter.Cue) {
 			cue.Sets = []database.ResultSet{resultSetOf([]message.Row{adapter.RowOf([]string{"xml"}, []message.Value{message.OfText(string(text))})})}
 		}
 	case *http.SourceSettings:
-		c.allow(step.At, payloadKeys, "text", "file", "content_type")
+		c.allow(step.At, payloadKeys, "text", "file", "content_type", "idempotency_key")
 		cue = c.document(step.At, step.payload, port.Encoding)
+		cue.IdempotencyKey = step.IdempotencyKey
 	default:
 		if !c.allow(step.At, payloadKeys, "text", "file", "name") {
 			break
@@ -92,7 +100,7 @@ func (c *checker) document(at setting.At, p payload, encoding format.Encoding) a
 	cue := adapter.Cue{Content: []byte(p.Text), ContentType: p.ContentType}
 	if at.Has("file") {
 		cue.Content, cue.Name = c.read(p.File, at.Of("file")), path.Base(strings.ReplaceAll(p.File, `\`, "/"))
-		cue.ContentType = cmp.Or(p.ContentType, mime.TypeByExtension(path.Ext(cue.Name)))
+		cue.ContentType = cmp.Or(p.ContentType, contentTypes[strings.ToLower(path.Ext(cue.Name))])
 	} else if encoding != "" {
 		var err error
 		if cue.Content, err = encoding.Codec().NewEncoder().Bytes(cue.Content); err != nil {
@@ -124,28 +132,15 @@ func (c *checker) resultSets(at setting.At, p payload) (sets []database.ResultSe
 	return sets
 }
 
-// retype gives values the types of their table, if the case describes it.
-func (c *checker) retype(at setting.Position, set database.ResultSet, described *database.Table) {
-	for i := 0; described != nil && i < len(set.Columns); i++ {
-		column, err := described.Column(set.Columns[i].Name)
-		for n := 0; err == nil && n < len(set.Rows); n++ {
-			set.Columns[i] = column
-			set.Rows[n][i], err = column.Fit(set.Rows[n][i], database.Reading{Decimal: "."})
-		}
-		if err != nil {
-			c.problems.Add(at, "%v", err)
-		}
-	}
-}
-
 func (c *checker) answer(settings adapter.SenderSettings, r reply) (a answer) {
+	a.at = r.Start
 	switch s, isQuery := settings.(*query.SenderSettings); {
 	case r.Has("fail"):
-		a.err = message.Failed.Errorf("%s", r.Fail)
+		a.Err = message.Failed.Errorf("%s", r.Fail)
 	case r.Has("reject"):
-		a.err = message.Rejected.Errorf("%s", r.Reject)
+		a.Err = message.Rejected.Errorf("%s", r.Reject)
 	case r.Has("unreachable"):
-		a.err = message.Unreachable.Errorf("%s", r.Unreachable)
+		a.Err = message.Unreachable.Errorf("%s", r.Unreachable)
 	case isQuery && s.WCFSQL:
 		c.allow(r.At, payloadKeys, "text", "file")
 		a.Cue = c.document(r.At, r.payload, "")

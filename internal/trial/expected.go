@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waybill/waybill/internal/adapter"
 	"github.com/waybill/waybill/internal/format"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/setting"
@@ -28,7 +29,9 @@ func (e *expected) differences(got delivery) []string {
 		for name, values := range got.Headers {
 			headers[name] = strings.Join(values, ", ")
 		}
-		c.nodes("headers", nodeOfTree(e.Headers), nodeOfTexts(headers).inAnyCase())
+		fields := nodeOfTexts(headers)
+		fields.sameName = strings.EqualFold
+		c.nodes("headers", nodeOfTree(e.Headers), fields)
 	}
 	if got.Document != nil {
 		c.document(&e.content, e.At, got.Document)
@@ -37,10 +40,10 @@ func (e *expected) differences(got delivery) []string {
 		if len(got.Writes) > 1 {
 			c.prefix = write.Connection + "." + write.Table + ", "
 		}
-		c.rows(&e.content, e.At, write.Rows)
+		c.write(&e.content, e.At, write)
 		for _, target := range e.Into {
 			if isNameOf(target.Name, write.Connection, write.Table) {
-				c.rows(&target.Value.content, target.Value.At, write.Rows)
+				c.write(&target.Value.content, target.Value.At, write)
 			}
 		}
 	}
@@ -59,8 +62,26 @@ func (c *comparison) countRows(want *content, got int) {
 	}
 }
 
-func (c *comparison) rows(want *content, at setting.At, got []message.Row) {
-	c.only = want.Only
+// write holds text or a file to be all that is written, but for NULLs and the ids that no case can know.
+func (c *comparison) write(want *content, at setting.At, got adapter.Write) {
+	sameName := strings.EqualFold
+	if got.Loose {
+		sameName = isSameLoosely
+	}
+	if c.only, c.spare = want.Only, nil; !want.Only && (want.Text != nil || want.File != "") {
+		c.only, c.spare = true, func(name string, field node) bool {
+			return field.isNull() || slices.ContainsFunc(got.IDColumns, func(id string) bool { return sameName(id, name) })
+		}
+	}
+	rows := make([]node, len(got.Rows))
+	for i, row := range got.Rows {
+		rows[i] = nodeOfRow(row)
+		rows[i].sameName = sameName
+	}
+	c.rows(want, at, rows)
+}
+
+func (c *comparison) rows(want *content, at setting.At, got []node) {
 	c.countRows(want, len(got))
 	var wanted []node
 	switch {
@@ -83,7 +104,7 @@ func (c *comparison) rows(want *content, at setting.At, got []message.Row) {
 	c.records(wanted, got)
 }
 
-func (c *comparison) records(want []node, got []message.Row) {
+func (c *comparison) records(want, got []node) {
 	if len(want) != len(got) {
 		c.add("", counted(len(want), "row"), fmt.Sprint(len(got)))
 	}
@@ -96,9 +117,9 @@ func (c *comparison) records(want []node, got []message.Row) {
 		case i >= len(got):
 			c.note(path, "missing: %s", want[i])
 		case i >= len(want):
-			c.note(path, "not expected: %s", nodeOfRow(got[i]))
+			c.note(path, "not expected: %s", got[i])
 		default:
-			c.nodes(path, want[i], nodeOfRow(got[i]).inAnyCase())
+			c.nodes(path, want[i], got[i])
 		}
 	}
 }
@@ -120,7 +141,14 @@ func (c *comparison) document(want *content, at setting.At, got *message.Documen
 			return
 		}
 		if byRows {
-			c.rows(want, at, rows)
+			records := make([]node, len(rows))
+			for i, row := range rows {
+				records[i] = nodeOfRow(row)
+				for n := range records[i].items {
+					records[i].items[n].isJSON = got.Format == message.JSON
+				}
+			}
+			c.rows(want, at, records)
 			return
 		}
 		c.countRows(want, len(rows))

@@ -3,10 +3,12 @@ package trial
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/waybill/waybill/internal/adapter"
 	"github.com/waybill/waybill/internal/box"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/setting"
@@ -18,7 +20,10 @@ func (p *performance) judge(ctx context.Context, e *expectation) error {
 	sent := p.sent
 	p.sent = map[string][]delivery{}
 	p.mu.Unlock()
-	if err := p.judgeRejections(ctx, e); err != nil {
+	if err := errors.Join(
+		p.judgeEnds(ctx, box.Suspended, e.Rejected, e.Of("rejected"), "rejected", "rejection"),
+		p.judgeEnds(ctx, box.Terminated, e.Terminated, e.Of("terminated"), "terminated", "termination"),
+	); err != nil {
 		return err
 	}
 	for _, port := range p.app.Send {
@@ -40,40 +45,33 @@ func (p *performance) judge(ctx context.Context, e *expectation) error {
 	return nil
 }
 
-// pair gives as many of the wanted as can be a found one of their own that fits. It returns the places of the rest.
-func pair(wanted, found int, fits func(w, f int) bool) (unmet, unwanted []int) {
-	owners := slices.Repeat([]int{-1}, found)
-	var place func(w int, tried []bool) bool
-	place = func(w int, tried []bool) bool {
-		for n := range found {
-			if f := (w + n) % found; !tried[f] && fits(w, f) { // its own place first, which is usually right
-				if tried[f] = true; owners[f] < 0 || place(owners[f], tried) {
-					owners[f] = w
-					return true
-				}
-			}
-		}
-		return false
-	}
-	for w := range wanted {
-		if !place(w, make([]bool, found)) {
-			unmet = append(unmet, w)
-		}
-	}
-	for f, owner := range owners {
-		if owner < 0 {
-			unwanted = append(unwanted, f)
-		}
-	}
-	return unmet, unwanted
-}
-
 // judgePort shows an expected message that is not there beside the one that is most like it.
 func (p *performance) judgePort(port setting.Named[[]expected], got []delivery, ordered bool) {
-	want := port.Value
-	unmet, unwanted := pair(len(want), len(got), func(w, g int) bool { return (!ordered || w == g) && len(want[w].differences(got[g])) == 0 })
-	for _, w := range unmet {
-		if len(unwanted) == 0 {
+	var want []*expected
+	for i := range port.Value {
+		want = append(want, slices.Repeat([]*expected{&port.Value[i]}, port.Value[i].Count)...)
+	}
+	type match struct {
+		want *expected
+		got  int
+	}
+	fits := map[match]bool{}
+	unmet, unwanted := pair(len(want), len(got), func(w, g int) bool {
+		if ordered && w != g {
+			return false
+		}
+		fit, known := fits[match{want[w], g}]
+		if !known {
+			fit = len(want[w].differences(got[g])) == 0
+			fits[match{want[w], g}] = fit
+		}
+		return fit
+	})
+	for n, w := range unmet {
+		if n == mostLines {
+			p.differ(port.At, nil, "%s lacks %s besides", port.Name, counted(len(unmet)-n, "expected message"))
+			return
+		} else if len(unwanted) == 0 {
 			p.differ(want[w].Start, nil, "%s did not get this message; it got %d of %d", port.Name, len(got), len(want))
 			continue
 		}
@@ -93,9 +91,10 @@ func (p *performance) judgePort(port setting.Named[[]expected], got []delivery, 
 	}
 }
 
-func (p *performance) judgeRejections(ctx context.Context, e *expectation) error {
+// judgeEnds holds the messages that have come to that status against those that should.
+func (p *performance) judgeEnds(ctx context.Context, status box.Status, wanted []rejection, at setting.Position, participle, noun string) error {
 	var got []box.Listing
-	for listing, err := range p.box.List(ctx, box.Query{Status: box.Suspended}) {
+	for listing, err := range p.box.List(ctx, box.Query{Status: status}) {
 		if err != nil {
 			return err
 		}
@@ -103,8 +102,8 @@ func (p *performance) judgeRejections(ctx context.Context, e *expectation) error
 			got, p.judged[listing] = append(got, listing), true
 		}
 	}
-	unmet, unwanted := pair(len(e.Rejected), len(got), func(w, g int) bool {
-		want := e.Rejected[w]
+	unmet, unwanted := pair(len(wanted), len(got), func(w, g int) bool {
+		want := wanted[w]
 		return strings.Contains(got[g].Error, want.Cause) && cmp.Or(want.Port, got[g].Port) == got[g].Port && (want.Key == nil || *want.Key == got[g].Key)
 	})
 	var extra []string
@@ -116,10 +115,10 @@ func (p *performance) judgeRejections(ctx context.Context, e *expectation) error
 		extra = append(extra, where+": "+strings.ReplaceAll(got[g].Error, p.scratch, "…"))
 	}
 	for _, w := range unmet {
-		p.differ(e.Rejected[w].Start, nil, "nothing was rejected in this way")
+		p.differ(wanted[w].Start, nil, "nothing was %s in this way", participle)
 	}
 	if len(extra) > 0 {
-		p.differ(e.Of("rejected"), fewOf(extra), "the case does not expect %s", counted(len(extra), "rejection"))
+		p.differ(at, fewOf(extra), "the case does not expect %s", counted(len(extra), noun))
 	}
 	return nil
 }
@@ -133,9 +132,13 @@ func (s *source) complain(key string, want outcome) string {
 		if keys = append(keys, row.entry.Key.String()); row.entry.Key.String() != key {
 			continue
 		}
-		got := row.outcome.String()
-		if row.outcome == message.OutcomeRetry {
-			got = message.OutcomeFailed.String()
+		outcome := row.outcome
+		if outcome == message.OutcomeRetry {
+			outcome = message.OutcomeFailed
+		}
+		got := outcome.String()
+		if writer, ok := s.real.(adapter.StatusWriter); ok {
+			got = writer.Shown(outcome).String()
 		}
 		switch {
 		case !row.batch.Origin.WantsOutcome:
@@ -144,6 +147,8 @@ func (s *source) complain(key string, want outcome) string {
 			return ""
 		case got == want.Status:
 			return fmt.Sprintf("row %s is %s with the cause %q, which lacks %q", key, got, row.cause, want.Cause)
+		case outcome.String() == want.Status:
+			got += ", as tracking.values has nothing for " + want.Status
 		case row.cause != "":
 			got += " (" + row.cause + ")"
 		}
@@ -159,10 +164,11 @@ func counted(n int, thing string) string {
 	return fmt.Sprint(n, " ", thing)
 }
 
+const mostLines = 20
+
 func fewOf(lines []string) []string {
-	const most = 20
-	if len(lines) > most {
-		return append(lines[:most:most], fmt.Sprintf("and %d more", len(lines)-most))
+	if len(lines) > mostLines {
+		return append(lines[:mostLines:mostLines], fmt.Sprintf("and %d more", len(lines)-mostLines))
 	}
 	return lines
 }

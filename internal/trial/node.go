@@ -21,16 +21,13 @@ type node struct {
 
 	// isJSON says that 7 is not "7", and null not absent; isXML, that one element may be a list of one.
 	isJSON, isXML bool
-	// anyCase says that its names are columns'. isAny stands for every value but NULL.
-	anyCase, isAny bool
+	// isAny stands for every value but NULL.
+	isAny bool
+	// sameName, if set, is how else than to the letter a name finds its field.
+	sameName func(a, b string) bool
 }
 
 func single(value message.Value) node { return node{kind: setting.Single, value: value} }
-
-func (n node) inAnyCase() node {
-	n.anyCase = true
-	return n
-}
 
 func (n node) isNull() bool { return n.kind == setting.Single && n.value.Kind == message.Null }
 
@@ -121,14 +118,18 @@ func nodeOfElement(element *xml.Node) node {
 
 var columnFolder = strings.NewReplacer("_", "", " ", "")
 
+func isSameLoosely(a, b string) bool {
+	return strings.EqualFold(columnFolder.Replace(a), columnFolder.Replace(b))
+}
+
 // place finds a field, or returns -1.
 func (n node) place(name string) int {
 	if n.isXML {
 		name = strings.TrimPrefix(name, "@")
 	}
 	i := slices.Index(n.names, name)
-	if i < 0 && n.anyCase {
-		return slices.IndexFunc(n.names, func(own string) bool { return strings.EqualFold(columnFolder.Replace(own), columnFolder.Replace(name)) })
+	if i < 0 && n.sameName != nil {
+		return slices.IndexFunc(n.names, func(own string) bool { return n.sameName(own, name) })
 	}
 	return i
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -40,6 +41,8 @@ type performance struct {
 	box       box.Box
 	conductor host.Conductor
 	sources   map[string]*source
+	senders   []*sender
+	disabled  []string
 	// inputs has that of each step that is one.
 	inputs []arrival
 	skips  int
@@ -51,40 +54,45 @@ type performance struct {
 	differences []Difference
 }
 
-func (c Case) perform(ctx context.Context, log *slog.Logger) (_ []Difference, err error) {
+func (p *performance) perform(ctx context.Context, log *slog.Logger) (err error) {
 	oneAtATime.Lock()
 	defer oneAtATime.Unlock()
-	clock.StopAt(c.script.Begins.Time)
+	clock.StopAt(p.script.Begins.Time)
 	defer clock.Restart()
-	p := &performance{Case: c, sources: map[string]*source{}, sent: map[string][]delivery{}, judged: map[box.Listing]bool{}}
 	if p.scratch, err = os.MkdirTemp("", "waybill-test-"); err != nil {
-		return nil, err
+		return err
 	}
 	defer os.RemoveAll(p.scratch)
 	if err := p.cast(); err != nil {
-		return nil, err
+		return err
 	}
 	if p.box, err = p.app.OpenBox(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	var cutShort error
-	h := &host.Host{App: p.app, Box: p.box, Log: log.With("case", c.Name), Conduct: func(ctx context.Context, conductor host.Conductor) {
+	h := &host.Host{App: p.app, Box: p.box, Log: log.With("case", p.Name), Conduct: func(ctx context.Context, conductor host.Conductor) {
 		ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errOutOfTime)
 		defer cancel()
 		p.conductor = conductor
 		if cutShort = p.play(ctx); errors.Is(cutShort, errEndless) || errors.Is(cutShort, errOutOfTime) {
-			p.differ(c.At, nil, "%v", cutShort)
+			p.differ(p.At, nil, "%v", cutShort)
 			cutShort = nil
 		}
 	}}
 	_, err = h.Run(ctx)
-	return p.differences, errors.Join(err, cutShort, ctx.Err(), p.box.Close())
+	for i := 0; len(p.differences) == 0 && i < len(p.senders); i++ {
+		p.senders[i].judgeReplies()
+	}
+	return errors.Join(err, cutShort, ctx.Err(), p.box.Close())
 }
 
 func (p *performance) differ(at setting.Position, details []string, format string, args ...any) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.differences = append(p.differences, Difference{at, fmt.Sprintf(format, args...), details})
+	d := Difference{at, fmt.Sprintf(format, args...), details}
+	if !slices.ContainsFunc(p.differences, func(other Difference) bool { return other.Position == at && other.Message == d.Message }) {
+		p.differences = append(p.differences, d)
+	}
 }
 
 func (p *performance) play(ctx context.Context) (err error) {

@@ -3,6 +3,7 @@ package trial
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,8 +12,8 @@ import (
 	"github.com/waybill/waybill/internal/adapter"
 	"github.com/waybill/waybill/internal/adapter/file"
 	"github.com/waybill/waybill/internal/adapter/folder"
-	"github.com/waybill/waybill/internal/app"
 	"github.com/waybill/waybill/internal/message"
+	"github.com/waybill/waybill/internal/setting"
 )
 
 // A delivery is what a send port's target got.
@@ -26,24 +27,25 @@ type delivery struct {
 // An answer is a reply that is ready to be given.
 type answer struct {
 	adapter.Cue
-	err error
+	at setting.Position
 }
 
 // A sender has the real one rehearse each message. Files are really written, in the scratch folder.
 type sender struct {
 	adapter.Participant
 	*performance
-	port     string
-	isBackup bool
-	real     adapter.Sender
-	files    *folder.Understudy // or nil
-	folder   string
+	target
+	real   adapter.Sender
+	files  *folder.Understudy // or nil
+	folder string
 	// answers are used up in order, but for the last.
 	answers []answer
+	tries   int
 }
 
-func (p *performance) newSender(port *app.SendPort, original adapter.Sender, answers []answer) *sender {
-	s := &sender{Participant: nowhere{}, performance: p, port: port.Name, real: original, answers: answers}
+func (p *performance) newSender(to target, original adapter.Sender, answers map[target][]answer) *sender {
+	s := &sender{Participant: nowhere{}, performance: p, target: to, real: original, answers: answers[to]}
+	p.senders = append(p.senders, s)
 	s.folder = filepath.Join(p.scratch, fmt.Sprintf("%.6x", sha256.Sum256([]byte(original.Place()))))
 	if s.files = file.UnderstudyOf(original, s.folder); s.files != nil {
 		s.Participant = s.files
@@ -60,13 +62,28 @@ func (s *sender) BatchSize() int {
 }
 
 func (s *sender) nextAnswer() (next answer) {
-	if len(s.answers) > 0 {
-		next = s.answers[0]
-	}
-	if len(s.answers) > 1 {
-		s.answers = s.answers[1:]
+	if s.tries++; len(s.answers) > 0 {
+		next = s.answers[min(s.tries, len(s.answers))-1]
 	}
 	return next
+}
+
+// judgeReplies keeps a case from passing without the failure that it is about.
+func (s *sender) judgeReplies() {
+	if s.tries < len(s.answers) {
+		s.differ(s.answers[s.tries].at, nil, "this reply was never given, as %s was tried %s", s.port, counted(s.tries, "time"))
+	}
+}
+
+// heed makes a difference of what is no fault of a message, so that no rejection can be taken for it.
+func (s *sender) heed(err error) {
+	if problems, ok := errors.AsType[setting.Problems](err); ok {
+		for _, problem := range problems {
+			s.differ(problem.Position, nil, "%s", problem.Message)
+		}
+	} else if errors.Is(err, adapter.ErrNeedsReply) {
+		s.differ(s.At, nil, "%s: %v", s.port, err)
+	}
 }
 
 func (s *sender) deliveryOf(m *message.Message) delivery {
@@ -75,8 +92,8 @@ func (s *sender) deliveryOf(m *message.Message) delivery {
 
 func (s *sender) Send(ctx context.Context, attempt adapter.Attempt, messages []*message.Message) (*adapter.Prepared, error) {
 	answer := s.nextAnswer()
-	if answer.err != nil {
-		return nil, answer.err
+	if _, reports := s.real.(adapter.Loader); answer.Err != nil && (!reports || message.FailureOf(answer.Err) == message.Unreachable) {
+		return nil, answer.Err
 	} else if s.files != nil {
 		return s.write(ctx, attempt, messages[0])
 	}
@@ -89,7 +106,7 @@ func (s *sender) Send(ctx context.Context, attempt adapter.Attempt, messages []*
 		for i, m := range messages {
 			got := s.deliveryOf(m)
 			got.Rehearsed, results[i].Err = s.real.(adapter.RehearsingSender).Rehearse(ctx, attempt, m, s.script.table, answer.Cue)
-			if results[i].Err == nil {
+			if s.heed(results[i].Err); results[i].Err == nil {
 				s.record(got, false)
 			} else if attempt.Ordered {
 				break

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waybill/waybill/internal/box"
 	"github.com/waybill/waybill/internal/setting"
 )
 
@@ -34,6 +35,8 @@ type Result struct {
 	// Problems are what is wrong with the case or the app, so that it could not be run.
 	Problems    setting.Problems `json:"problems,omitempty"`
 	Differences []Difference     `json:"differences,omitempty"`
+	// Disabled are the ports that were run although waybill.yaml turns them off.
+	Disabled []string `json:"-"`
 }
 
 // A Difference is one way in which the app did not do as expected.
@@ -103,10 +106,12 @@ func (c Case) answersTo(word string) bool {
 // the case or the app.
 func (c Case) Run(ctx context.Context, log *slog.Logger) (Result, error) {
 	result := Result{Name: c.Name, Position: c.At}
-	differences, err := c.perform(ctx, log)
+	p := &performance{Case: c, sources: map[string]*source{}, sent: map[string][]delivery{}, judged: map[box.Listing]bool{}}
+	err := p.perform(ctx, log)
 	if problems, ok := errors.AsType[setting.Problems](err); ok {
 		result.Problems, err = problems, nil
 	}
-	result.Differences, result.OK = differences, err == nil && len(result.Problems)+len(differences) == 0
+	result.Differences, result.Disabled = p.differences, p.disabled
+	result.OK = err == nil && len(result.Problems)+len(result.Differences) == 0
 	return result, err
 }

@@ -118,13 +118,13 @@ func TestTheCasesOfTheStarterAndTheExamplesPass(t *testing.T) {
 	starter := t.TempDir()
 	_, err := scaffold.Starter(starter)
 	check(t, err)
-	folders, _ := filepath.Glob("../../examples/*/" + trial.Folder)
-	if len(folders) == 0 {
-		t.Fatal("no example has cases")
+	apps, _ := filepath.Glob("../../examples/*/waybill.yaml")
+	if len(apps) == 0 {
+		t.Fatal("there are no examples")
 	}
-	for _, folder := range append(folders, filepath.Join(starter, trial.Folder)) {
-		if got := report(t, filepath.Dir(folder)); got != "" {
-			t.Errorf("%s:\n%s", folder, got)
+	for _, app := range append(apps, filepath.Join(starter, "waybill.yaml")) {
+		if got := report(t, filepath.Dir(app)); got != "" {
+			t.Errorf("%s:\n%s", app, got)
 		}
 	}
 }

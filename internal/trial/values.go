@@ -38,6 +38,14 @@ func scalarOf(tree setting.Tree) message.Value {
 	return valueOf(tree.Text)
 }
 
+// cellOf also takes YAML's other spellings of a boolean. In what is expected they stay text, which documents may hold.
+func cellOf(tree setting.Tree) message.Value {
+	if !tree.Quoted && slices.Contains([]string{"True", "TRUE", "False", "FALSE"}, tree.Text) {
+		tree.Text = strings.ToLower(tree.Text)
+	}
+	return scalarOf(tree)
+}
+
 // itemsOf takes one row as a list of one.
 func itemsOf(tree setting.Tree) []setting.Tree {
 	if tree.Kind == setting.List {
@@ -53,11 +61,15 @@ func recordsOf(tree setting.Tree, problems *setting.Problems) (rows []message.Ro
 		}
 		var values []message.Value
 		for _, entry := range item.Entries {
-			if values = append(values, scalarOf(entry.Value)); entry.Value.Kind == setting.List || entry.Value.Kind == setting.Keys {
+			if values = append(values, cellOf(entry.Value)); entry.Value.Kind == setting.List || entry.Value.Kind == setting.Keys {
 				problems.Add(entry.At, "column %s takes a single value; quote one that is JSON", entry.Name)
 			}
 		}
-		rows = append(rows, adapter.RowOf(setting.Names(item.Entries), values))
+		row := adapter.RowOf(setting.Names(item.Entries), values)
+		if len(rows) > 0 {
+			checkSpelling(item.Entries, row.Shape, rows[0].Shape, problems)
+		}
+		rows = append(rows, row)
 	}
 	return rows
 }

@@ -50,15 +50,19 @@ func (s *source) receive(w http.ResponseWriter, r *http.Request) answer {
 	} else if document.Size == 0 {
 		return refusal(http.StatusBadRequest, "the body is empty; send the document as the body, with a Content-Length or in chunks")
 	}
+	return s.submit(during, entryOf(document, r.Header.Get("Content-Type"), key, digest.Sum(nil)))
+}
+
+func entryOf(document *message.Document, contentType, key string, digest []byte) message.Entry {
 	entry := message.Entry{Body: document, Props: map[string]string{}, Fingerprint: key}
-	if contentType := r.Header.Get("Content-Type"); contentType != "" {
+	if contentType != "" {
 		entry.Props["content_type"] = strings.ToValidUTF8(contentType, "\uFFFD")
 	}
 	if key != "" {
 		entry.Key = message.Key{message.OfText(key)}
-		entry.Props["idempotency_key"], entry.Props[digestProp] = key, hex.EncodeToString(digest.Sum(nil))
+		entry.Props["idempotency_key"], entry.Props[digestProp] = key, hex.EncodeToString(digest)
 	}
-	return s.submit(during, entry)
+	return entry
 }
 
 // admits compares digests, so that the time taken does not even show the token's length.

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -13,14 +16,24 @@ import (
 	"github.com/waybill/waybill/internal/pipeline"
 )
 
-// Rehearse implements adapter.RehearsingSource.
+// Rehearse implements adapter.RehearsingSource. Its error is the answer to a request that is refused.
 func (s *source) Rehearse(ctx context.Context, attempt adapter.Attempt, posted adapter.Cue) (*message.Batch, *adapter.Cue, error) {
-	document, err := attempt.Store(ctx, bytes.NewReader(posted.Content))
-	entry := message.Entry{Body: document, Props: map[string]string{}}
-	if posted.ContentType != "" {
-		entry.Props["content_type"] = posted.ContentType
+	if size := Size(len(posted.Content)); size == 0 {
+		return nil, nil, errors.New("an empty body is answered with 400")
+	} else if size > s.settings.MaxSize {
+		return nil, nil, fmt.Errorf("a body above its max_size of %s is answered with 413", s.settings.MaxSize)
 	}
-	return &message.Batch{Port: s.port, Origin: message.Origin{Name: s.Place()}, Entries: []message.Entry{entry}}, nil, err
+	document, err := attempt.Store(ctx, bytes.NewReader(posted.Content))
+	if err != nil {
+		return nil, nil, err
+	}
+	digest := sha256.Sum256(posted.Content)
+	in := intake{attempt: attempt, batch: &message.Batch{Port: s.port, Origin: message.Origin{Name: s.Place()}}}
+	request := &arrival{entry: entryOf(document, posted.ContentType, posted.IdempotencyKey, digest[:]), answered: make(chan answer, 1)}
+	if err = in.add(ctx, request); err == nil && len(in.batch.Entries) == 0 && !(<-request.answered).Repeat {
+		err = errors.New("its key came with another body before, so it is answered with 422")
+	}
+	return in.batch, nil, err
 }
 
 // Rehearse implements adapter.RehearsingSender.

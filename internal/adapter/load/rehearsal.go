@@ -2,6 +2,8 @@ package load
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/waybill/waybill/internal/adapter"
@@ -11,19 +13,24 @@ import (
 )
 
 // Rehearse implements adapter.RehearsingSender. Its reports count each value that fits as checked.
-func (s *sender) Rehearse(ctx context.Context, attempt adapter.Attempt, m *message.Message, tables adapter.Tables, _ adapter.Cue) (sent adapter.Rehearsed, _ error) {
+func (s *sender) Rehearse(ctx context.Context, attempt adapter.Attempt, m *message.Message, tables adapter.Tables, answer adapter.Cue) (sent adapter.Rehearsed, _ error) {
 	data, unreadable := openDataset(ctx, s.settings, m, func(adapter.Progress) {})
 	a := account{Dataset: m.ID, File: m.Props["file"]}
 	for _, t := range s.targets {
-		r, write, err := &result{Target: t.name()}, adapter.Write{Connection: t.Connection, Table: t.Table}, unreadable
+		r, err := &result{Target: t.name()}, unreadable
+		write := adapter.Write{Connection: t.Connection, Table: t.Table, Loose: true, IDColumns: []string{s.settings.RowIDColumn, s.settings.DatasetIDColumn}}
 		if err == nil {
 			table := tables(t.Connection, t.Table)
 			if table == nil {
-				table = t.tableFor(data)
+				table = &adapter.Described{Table: t.tableFor(data)}
 			}
 			write.Rows, err = t.rehearse(ctx, table, data, r)
 		}
-		if database.IsRefusal(err) {
+		if err == nil && r.found.count == 0 && len(a.Results) == 0 {
+			err = answer.Err
+			r.failed = message.FailureOf(err) == message.Failed && err != nil
+		}
+		if _, misconfigured := errors.AsType[setting.Problems](err); database.IsRefusal(err) && !misconfigured {
 			r.found.add(Problem{Reason: err.Error()})
 		} else if err != nil {
 			return sent, err
@@ -40,26 +47,53 @@ func (s *sender) Rehearse(ctx context.Context, attempt adapter.Attempt, m *messa
 	return sent, results[0].Err
 }
 
-func (t *target) rehearse(ctx context.Context, table *database.Table, data *dataset, r *result) (rows []message.Row, _ error) {
-	l, err := t.layoutOf(table)
+func (t *target) rehearse(ctx context.Context, table *adapter.Described, data *dataset, r *result) (rows []message.Row, _ error) {
+	l, err := t.layoutOf(table.Table)
 	if err != nil || data.isEmpty() {
 		return nil, err
 	}
 	if l.match(data, &r.found); r.found.count > 0 {
 		return nil, nil
 	}
+	if err := table.Unfilled(l.columns); err != nil && len(l.key) == 0 {
+		return nil, err
+	}
 	f, shape := &fitter{layout: l, data: data}, adapter.RowOf(database.Names(l.columns), nil).Shape
+	keys := upserted{}
 	for b, err := range f.batches(ctx) {
 		if err != nil {
 			return nil, err
 		}
-		for _, values := range b.rows {
-			rows = append(rows, message.Row{Shape: shape, Values: values})
+		for i, values := range b.rows {
+			if len(l.key) == 0 || keys.isNew(l, values, b.at[i], &f.found) {
+				rows = append(rows, message.Row{Shape: shape, Values: values})
+			}
 		}
 	}
 	r.found.merge(&f.found)
 	r.Checked = int64(len(rows) * len(l.columns))
 	return rows, nil
+}
+
+// upserted has the first record of each key.
+type upserted map[string]keyedRecord
+
+type keyedRecord struct {
+	values []message.Value
+	at     Position
+}
+
+// isNew notes a record that has an earlier one's key and other values, as reading back would.
+func (u upserted) isNew(l *layout, values []message.Value, at Position, found *findings) bool {
+	key := message.Key(values[:len(l.key)]).Identity()
+	first, repeated := u[key]
+	if !repeated {
+		u[key] = keyedRecord{values, at}
+	} else if message.Key(first.values).Identity() != message.Key(values).Identity() {
+		found.add(Problem{Position: first.at, Column: l.key[0].Name, Sent: shown(values[0]),
+			Reason: fmt.Sprintf("%s has the same key and other values, and would overwrite this record; remove one of them", at)})
+	}
+	return !repeated
 }
 
 // tableFor makes up a table with a column for each of the settings' and the dataset's names.

@@ -71,8 +71,10 @@ func (s requestSender) Rehearse(ctx context.Context, attempt adapter.Attempt, m 
 	if err := encoder.Write(request, m, pipeline.Alone); err != nil {
 		return sent, err
 	}
-	if sent.Document = encoder.Written(m, request.String()); len(answer.Content) == 0 {
+	if sent.Document = encoder.Written(m, request.String()); !s.wantsReplies {
 		return sent, nil
+	} else if len(answer.Content) == 0 {
+		return sent, adapter.ErrNeedsReply
 	}
 	tree, err := xml.Parse(bytes.NewReader(answer.Content), xml.Options{})
 	if err != nil {

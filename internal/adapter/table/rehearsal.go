@@ -1,9 +1,11 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/waybill/waybill/internal/adapter"
 	"github.com/waybill/waybill/internal/database"
@@ -15,14 +17,21 @@ import (
 // Rehearse implements adapter.RehearsingSource. The rows are those that a claim has found, so all are ready.
 func (s *source) Rehearse(_ context.Context, attempt adapter.Attempt, found adapter.Cue) (*message.Batch, *adapter.Cue, error) {
 	given := found.Sets[0]
-	p, err := s.planAround(given.Columns)
-	if err != nil {
-		return nil, nil, err
+	p, err := s.planAround(given.Columns, found.Complete)
+	if err != nil || len(given.Rows) == 0 {
+		return &message.Batch{}, nil, err
 	}
 	placeOf := func(column *database.Column) int { return slices.Index(given.Columns, column) }
 	for _, key := range p.dataKey {
 		if placeOf(key) < 0 || slices.ContainsFunc(given.Rows, func(row []message.Value) bool { return row[placeOf(key)].Kind == message.Null }) {
 			return nil, nil, fmt.Errorf("each row needs its key, %s", key.Name)
+		}
+	}
+	if marker := cmp.Or(p.status, p.claim); placeOf(marker) >= 0 {
+		for _, row := range given.Rows {
+			if value := row[placeOf(marker)]; value.Kind != message.Null && !p.meansReady(value) {
+				return nil, nil, fmt.Errorf("a row whose %s is %s is not ready, and a case gives only the rows that a poll finds", marker.Name, value.Brief())
+			}
 		}
 	}
 	byKey := slices.Clone(given.Rows)
@@ -43,15 +52,24 @@ func (s *source) Rehearse(_ context.Context, attempt adapter.Attempt, found adap
 	}
 	var left *adapter.Cue
 	if len(rows) < len(byKey) {
-		left = &adapter.Cue{Sets: []database.ResultSet{{Columns: given.Columns, Rows: byKey[len(rows):]}}}
+		left = &adapter.Cue{Sets: []database.ResultSet{{Columns: given.Columns, Rows: byKey[len(rows):]}}, Complete: found.Complete}
 	}
 	return s.batchOf(p, attempt.ID, slices.Concat(p.fields, p.key), rows), left, nil
 }
 
-// planAround takes the table to have those columns, and any other that the settings name.
-func (s *source) planAround(columns []*database.Column) (*plan, error) {
+func (p *plan) meansReady(status message.Value) bool {
+	return p.status != nil && slices.ContainsFunc(p.Tracking.values().Ready, func(ready *string) bool {
+		return ready != nil && (strings.EqualFold(*ready, status.String()) || p.literals[*ready] == p.literal(status))
+	})
+}
+
+// planAround takes the table to have those columns and, unless they are all, any other that the settings name.
+func (s *source) planAround(columns []*database.Column, complete bool) (*plan, error) {
 	settings, tracking := s.settings, s.settings.Tracking
-	named := slices.Concat(settings.Key, settings.Columns, settings.Volatile)
+	var named []string
+	if !complete {
+		named = slices.Concat(settings.Key, settings.Columns, settings.Volatile)
+	}
 	if tracking.Table == "" {
 		named = append(named, tracking.columns()...)
 	}
@@ -73,13 +91,26 @@ func (s *source) Rereads() int {
 	return s.settings.Retry.Count
 }
 
+// Shown implements adapter.StatusWriter.
+func (s *source) Shown(outcome message.Outcome) message.Outcome {
+	switch v := s.settings.Tracking.values(); {
+	case outcome == message.OutcomeWarning && v.Warning == nil && v.Done != nil:
+		return message.OutcomeDone
+	case outcome != message.Undecided && v.of(outcome) != nil:
+		return outcome
+	case v.Working == nil:
+		return message.OutcomeDone
+	}
+	return message.Undecided
+}
+
 // Rehearse implements adapter.RehearsingSender.
 func (s *sender) Rehearse(_ context.Context, _ adapter.Attempt, msg *message.Message, tables adapter.Tables, _ adapter.Cue) (sent adapter.Rehearsed, _ error) {
 	table := tables(s.settings.Connection, s.settings.Name)
 	if table == nil {
-		table = s.tableFor(msg)
+		table = &adapter.Described{Table: s.tableFor(msg)}
 	}
-	m, err := s.settings.mapperOf(table)
+	m, err := s.settings.mapperOf(table.Table)
 	if err != nil {
 		return sent, err
 	}
@@ -89,6 +120,9 @@ func (s *sender) Rehearse(_ context.Context, _ adapter.Attempt, msg *message.Mes
 	}
 	write := adapter.Write{Connection: s.settings.Connection, Table: s.settings.Name}
 	for _, row := range rows {
+		if err := table.Unfilled(row.columns); err != nil && len(m.key) == 0 {
+			return sent, err
+		}
 		for i, column := range row.columns {
 			if !column.Nullable && row.values[i].Kind == message.Null {
 				return sent, message.Rejected.Errorf("column %s cannot be NULL", column.Name)
