@@ -93,7 +93,21 @@ func TestAFrozenHostsFilesAreTakenOver(t *testing.T) {
 			r.expectFiles("out", "old\nnew")
 			r.expectFiles("in/archive", "new")
 		})
-	}, "box.stage.committed", "take.renamed", "box.hold.deliver.committed", "file.compared", "file.appended")
+	}, "box.stage.committed", "take.renamed", "box.hold.deliver.committed", "file.compared", "file.measured", "file.appended")
+}
+
+func TestAFolderIsTakenOverThoughItsDeviceHasAnotherNumber(t *testing.T) {
+	r, on := sqliteRig(t, 0), testdb.Postgres(t)
+	r.configurePorts([]string{"in: {file: {dir: in, settle: 0s, every: 20ms}}"}, "copy: {from: in, file: {dir: out}}")
+	r.write("in/a.txt", "withdrawn")
+	r.share(on, "1s")
+	r.runChild(fault{Kind: crash, Step: "box.stage.committed", At: 1})
+	on.Expect(`UPDATE waybill_shared.attempts SET note = convert_to(replace(convert_from(note, 'UTF8'), '"device":', '"device":9'), 'UTF8')
+		RETURNING position('"device":9' IN note) > 0`, "true")
+	r.check(os.Remove(filepath.Join(r.dir, "in", "a.txt")))
+	r.write("in/b.txt", "kept")
+	r.drain()
+	r.expectFiles("out", "kept")
 }
 
 func TestAFrozenHostsLoadIsFinishedOnce(t *testing.T) {

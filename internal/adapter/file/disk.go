@@ -3,7 +3,6 @@ package file
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -42,15 +41,6 @@ func (disk) Create(path string, fill func(io.Writer) error) error {
 	if err = fill(buffered); err == nil {
 		err = buffered.Flush()
 	}
-	return syncAndClose(file, err)
-}
-
-func (disk) Append(path string, _ int64, data io.Reader) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
-	if err != nil {
-		return fmt.Errorf("%w: %w", folder.ErrNotOpened, err)
-	}
-	_, err = io.Copy(file, data)
 	return syncAndClose(file, err)
 }
 

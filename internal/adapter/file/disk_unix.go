@@ -6,9 +6,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/waybill/waybill/internal/adapter/folder"
 )
 
 func (disk) Rename(from, to string) error {
@@ -42,10 +45,19 @@ func (disk) SyncFolder(path string) error {
 	return nil
 }
 
-func (disk) Device(path string) (uint64, error) {
-	var info unix.Stat_t
-	err := unix.Stat(path, &info)
-	return uint64(info.Dev), err //nolint:unconvert // its type differs between systems
+func (disk) Locate(path string) (folder.Locus, error) {
+	var own, above unix.Stat_t
+	mount, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		err = unix.Stat(mount, &own)
+	}
+	for err == nil && filepath.Dir(mount) != mount {
+		if err = unix.Stat(filepath.Dir(mount), &above); above.Dev != own.Dev {
+			break
+		}
+		mount = filepath.Dir(mount)
+	}
+	return folder.Locus{Mount: mount, Device: uint64(own.Dev), Inode: own.Ino}, err //nolint:unconvert // its type differs between systems
 }
 
 func (disk) IsOutage(err error) bool {

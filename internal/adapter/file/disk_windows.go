@@ -8,6 +8,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/waybill/waybill/internal/adapter/folder"
 )
 
 func (disk) Rename(from, to string) error { return move(from, to, 0) }
@@ -26,10 +28,10 @@ func move(from, to string, flags uint32) error {
 // SyncFolder has nothing to do: a move is written through.
 func (disk) SyncFolder(string) error { return nil }
 
-// Device only shows that the folder is there. A share that is away leaves no empty folder behind.
-func (disk) Device(path string) (uint64, error) {
+// Locate only shows that the folder is there. A share that is away leaves no empty folder behind.
+func (disk) Locate(path string) (folder.Locus, error) {
 	_, err := os.Stat(path)
-	return 0, err
+	return folder.Locus{}, err
 }
 
 func (disk) IsOutage(err error) bool {

@@ -96,8 +96,10 @@ func (s *staging) appendStaged(ctx context.Context, i int, recovering bool) (ref
 	if err := fence.Check(ctx); err != nil {
 		return nil, err
 	}
-	// After doubt, a stalled server may still perform the first try's write, so only finishing the work is safe.
-	if err := s.files.Append(path, before.Size+written, fenced{ctx, staged}); errors.Is(err, ErrNotOpened) && untouched && (!recovering || !s.files.IsOutage(err)) {
+	// After doubt, a stalled server or a thawed host may still perform the first try's write, so only finishing the work is safe.
+	shared := fence.Holder(ctx) != ""
+	err = s.files.Append(path, before.Size+written, shared, fenced{ctx, staged})
+	if mayFollow := recovering && (shared || s.files.IsOutage(err)); errors.Is(err, ErrNotOpened) && untouched && !mayFollow {
 		return message.Unreachable.Mark(err), nil
 	} else if err != nil {
 		return nil, fmt.Errorf("appending to %s: %w", path, err)

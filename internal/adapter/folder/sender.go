@@ -178,7 +178,7 @@ func (s *sender) Settle(ctx context.Context, record adapter.Record) ([]adapter.R
 		return nil, adapter.ErrForeignNote
 	}
 	if _, err := files.Stat(staged.witness()); isMissing(err) {
-		return nil, cmp.Or(checkMounted(s.site, files, staged.Dir, staged.Device),
+		return nil, cmp.Or(checkMounted(s.site, files, staged.Dir, staged.Locus),
 			message.InDoubt.Errorf("Waybill's hidden files were removed from %s while it was writing there", s.site.Name(staged.dir)))
 	} else if err != nil {
 		return nil, err

@@ -34,8 +34,9 @@ type Files interface {
 	// Create writes a file that must not exist, and syncs it.
 	Create(path string, fill func(io.Writer) error) error
 	// Append writes at the end of a file, and syncs it. If it could not open the file, the error is ErrNotOpened.
-	// The file was last seen to have that size, which a site that cannot append atomically must check and write at.
-	Append(path string, size int64, data io.Reader) error
+	// The file was last seen to have that size. With pinned, and on a site that cannot append atomically, the data goes
+	// to that offset, if the file still ends there. So the same write does no harm when it comes a second time.
+	Append(path string, size int64, pinned bool, data io.Reader) error
 	// Rename fails with fs.ErrExist if the new name is taken; Replace does not.
 	Rename(from, to string) error
 	Replace(from, to string) error
@@ -43,8 +44,8 @@ type Files interface {
 	Mkdir(path string) error
 	SyncFolder(path string) error
 
-	// Device differs between a mounted share and the empty folder that it leaves behind, where that can happen.
-	Device(path string) (uint64, error)
+	// Locate returns where a folder lies. That is the zero Locus on a site where a share leaves no empty folder behind.
+	Locate(path string) (Locus, error)
 	// IsOutage says that an error is the site's, and not one file's.
 	IsOutage(err error) bool
 	// IsBeingWritten reports whether another program is known to have the file open for writing.
@@ -107,17 +108,4 @@ func check(ctx context.Context, site Site, written string, create bool) (Files, 
 		err = fmt.Errorf("%s is a file, not a folder; move it or change the setting", site.Name(dir))
 	}
 	return files, message.Unreachable.Mark(err)
-}
-
-// checkMounted tells a share that is away, which is worth waiting for, from a folder that was emptied.
-func checkMounted(site Site, files Files, written string, device uint64) error {
-	dir, ours := site.Resolve(written)
-	now, err := files.Device(dir)
-	if isMissing(err) && ours {
-		return nil
-	}
-	if err != nil || now != device {
-		return message.Unreachable.Errorf("%s is not the folder that Waybill was working in; mount it again", site.Name(dir))
-	}
-	return nil
 }

@@ -199,8 +199,8 @@ func (s *source) Poll(ctx context.Context, attempt adapter.Attempt) (*message.Ba
 		prepared.Next, err = s.look(files)
 	}
 	taking := &taking{takingNote{Dir: s.settings.Dir, Archive: s.settings.archive()}, s.site, attempt.ID}
-	if err == nil {
-		taking.Device, err = files.Device(s.dir())
+	if err == nil && len(s.queue) > 0 {
+		taking.Locus, err = files.Locate(s.dir())
 	}
 	if err != nil {
 		return nil, nil, message.Unreachable.Mark(err)

@@ -14,7 +14,7 @@ import (
 // A note is all that settling and cleaning up need, whatever has become of the settings.
 type note struct {
 	Dir     string       `json:"dir"` // as written, so that an app can be moved
-	Device  uint64       `json:"device,omitempty"`
+	Locus   Locus        `json:"locus,omitzero"`
 	Exists  string       `json:"exists"`
 	Ordered bool         `json:"ordered,omitempty"`
 	Files   []stagedFile `json:"files"`
@@ -63,7 +63,7 @@ func (s *staging) position(startsFile bool) pipeline.Position {
 const atOnce = 16
 
 func (s *staging) write() (err error) {
-	if s.Device, err = s.files.Device(s.dir); err != nil {
+	if s.Locus, err = s.files.Locate(s.dir); err != nil {
 		return err
 	}
 	var group errgroup.Group

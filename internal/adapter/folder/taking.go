@@ -29,7 +29,7 @@ import (
 type takingNote struct {
 	Dir     string      `json:"from"`
 	Archive string      `json:"archive,omitempty"` // none means delete
-	Device  uint64      `json:"device,omitempty"`
+	Locus   Locus       `json:"locus,omitzero"`
 	Files   []takenFile `json:"files"`
 }
 
@@ -104,7 +104,7 @@ func (t *taking) claim(ctx context.Context, recovering bool) ([]adapter.Result, 
 		return nil, err
 	}
 	if !slices.ContainsFunc(results, func(r adapter.Result) bool { return r.Err == nil }) {
-		if err := cmp.Or(refusal, checkMounted(t.site, files, t.Dir, t.Device)); err != nil {
+		if err := cmp.Or(refusal, checkMounted(t.site, files, t.Dir, t.Locus)); err != nil {
 			return nil, err
 		}
 	}

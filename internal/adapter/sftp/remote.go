@@ -7,6 +7,8 @@ import (
 	"io/fs"
 
 	"github.com/pkg/sftp"
+
+	"github.com/waybill/waybill/internal/adapter/folder"
 )
 
 // remote implements folder.Files on one session.
@@ -149,10 +151,10 @@ func (r *remote) canSync() bool {
 	return offered
 }
 
-// Device only shows that the folder is there: SFTP says nothing lasting of a server's mounts.
-func (r *remote) Device(path string) (uint64, error) {
+// Locate only shows that the folder is there: SFTP says nothing lasting of a server's mounts.
+func (r *remote) Locate(path string) (folder.Locus, error) {
 	_, err := r.Stat(path)
-	return 0, err
+	return folder.Locus{}, err
 }
 
 func (r *remote) IsOutage(err error) bool    { return isOutage(err) }

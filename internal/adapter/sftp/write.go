@@ -71,7 +71,7 @@ func (r *remote) Create(path string, fill func(io.Writer) error) error {
 
 // Append writes at offsets, not in append mode, so that a write that a stalled server performs late changes nothing.
 // It sends a packet at a time, as servers may reorder several, and a failure would then leave a hole.
-func (r *remote) Append(path string, size int64, data io.Reader) error {
+func (r *remote) Append(path string, size int64, _ bool, data io.Reader) error {
 	h, err := r.open("open", path, os.O_WRONLY)
 	if err != nil {
 		return fmt.Errorf("%w: %w", folder.ErrNotOpened, err)
