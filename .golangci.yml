@@ -17,7 +17,7 @@ linters:
     depguard:
       rules:
         bottom:
-          files: ["**/internal/setting/**", "**/internal/sqlitefile/**", "**/internal/failpoint/**", "**/internal/clock/**", "**/internal/fence/**", "**/internal/testdb/**", "**/internal/testsftp/**"]
+          files: ["**/internal/setting/**", "**/internal/sqlitefile/**", "**/internal/failpoint/**", "**/internal/clock/**", "**/internal/fence/**", "**/internal/service/**", "**/internal/testdb/**", "**/internal/testsftp/**"]
           list-mode: lax
           deny: &ours
             - {pkg: github.com/waybill/waybill/internal/, desc: a package imports only those below it}
@@ -89,6 +89,7 @@ linters:
           deny: *ours
           allow:
             - github.com/waybill/waybill/internal/app
+            - github.com/waybill/waybill/internal/builtin
             - github.com/waybill/waybill/internal/sqlitefile
         host:
           files: ["**/internal/host/**", "!$test"]

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/waybill/waybill/internal/app"
+	"github.com/waybill/waybill/internal/builtin"
 	"github.com/waybill/waybill/internal/operate"
 	"github.com/waybill/waybill/internal/setting"
 )
@@ -36,6 +37,9 @@ func (v checkVerb) Run(ctx context.Context, c *common) error {
 	if report.Warnings, err = operate.Warnings(ctx, a); err != nil {
 		fmt.Fprintf(os.Stderr, "warning: the app could not be checked against its unfinished instances: %s\n", harmless(err.Error()))
 		err = nil
+	}
+	if builtin.Parts.IsSchemaStale(c.Dir) {
+		fmt.Fprintf(os.Stderr, "note: %s is from another version of Waybill; refresh it with `%s`\n", app.SchemaFile, commandFor(c.Dir, "editor"))
 	}
 	if v.Connect {
 		report.Ports = operate.Connect(ctx, a)

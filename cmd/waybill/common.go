@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"log/slog"
 	"os"
 	"os/user"
 	"reflect"
@@ -22,7 +20,8 @@ import (
 // common is the flags of every verb.
 type common struct {
 	Dir       string `short:"C" name:"app" default:"." placeholder:"DIR" help:"The app's folder."`
-	LogFormat string `enum:"text,json" default:"text" help:"How logs are written to standard error: text or json."`
+	LogFormat string `enum:"text,json" default:"text" help:"How logs are written: text or json."`
+	LogFile   string `placeholder:"FILE" help:"Where a host logs, instead of standard error. It is rotated at 100 MB, and ten old ones are kept."`
 }
 
 // durations gives flags the units that waybill.yaml has.
@@ -67,20 +66,4 @@ func withBox(ctx context.Context, a *app.App, work func(operate.Operator) error)
 	}
 	err = work(operate.Operator{App: a, Box: box, Name: name})
 	return errors.Join(err, box.Close())
-}
-
-func (c *common) logger(to io.Writer, level slog.Leveler) *slog.Logger {
-	options := &slog.HandlerOptions{Level: level}
-	if c.LogFormat == "json" {
-		return slog.New(slog.NewJSONHandler(to, options))
-	}
-	return slog.New(slog.NewTextHandler(to, options))
-}
-
-func (c *common) report(err error) {
-	if c.LogFormat == "json" {
-		c.logger(os.Stderr, slog.LevelError).Error("waybill cannot go on", "error", err)
-		return
-	}
-	fmt.Fprintln(os.Stderr, harmless(err.Error()))
 }

@@ -1,4 +1,4 @@
-// Command waybill is an integration server: it polls tables, routes each row, and writes its outcome back.
+// Command waybill is an integration server: it moves rows, files and requests between systems.
 package main
 
 import (
@@ -23,11 +23,13 @@ type commandLine struct {
 	Convert   convertVerb   `cmd:"" group:"Build" help:"Take one file through the readers and writers that ports use."`
 	Valid     validateVerb  `cmd:"" name:"validate" group:"Build" help:"Check an XML file against an XSD."`
 	Map       mapVerb       `cmd:"" group:"Build" help:"Run a map on a file."`
+	Editor    editorVerb    `cmd:"" group:"Build" help:"Write the JSON Schema with which editors check and complete waybill.yaml."`
 	Run       runVerb       `cmd:"" group:"Run" help:"Run the app until it is stopped or drained."`
 	Reload    reloadVerb    `cmd:"" group:"Run" help:"Have the running host read the app again."`
 	Stop      stopVerb      `cmd:"" group:"Run" help:"Stop a port. A stopped send port keeps collecting."`
 	Start     startVerb     `cmd:"" group:"Run" help:"Start a stopped port."`
 	Box       boxVerb       `cmd:"" group:"Run" help:"Move the box to PostgreSQL, or back it up."`
+	Service   serviceVerb   `cmd:"" group:"Run" help:"Run the app as a systemd or Windows service."`
 	Status    statusVerb    `cmd:"" group:"Look" help:"Count messages, and show each port's state."`
 	List      listVerb      `cmd:"" group:"Look" help:"List messages by state, port or source key."`
 	Show      showVerb      `cmd:"" group:"Look" help:"Show a message and its whole history."`
@@ -35,6 +37,11 @@ type commandLine struct {
 	Terminate terminateVerb `cmd:"" group:"Repair" help:"Give up on messages."`
 	Resend    resendVerb    `cmd:"" group:"Repair" help:"Deliver a kept message again, on purpose."`
 	Release   releaseVerb   `cmd:"" group:"Repair" help:"Make ready again the working rows that this box does not know."`
+
+	Version    versionVerb    `cmd:"" group:"About" help:"Print the version, and the format of the box."`
+	Completion completionVerb `cmd:"" group:"About" help:"Print a script that completes verbs, flags and ports in a shell."`
+
+	PrintVersion kong.VersionFlag `name:"version" help:"Print the version."`
 }
 
 const (
@@ -53,10 +60,11 @@ func main() { os.Exit(run(os.Args[1:])) }
 func run(arguments []string) int {
 	var line commandLine
 	parser := kong.Must(&line, kong.Name("waybill"), kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
-		kong.Description("Polls tables, routes each row, and writes its outcome back. Nothing is lost or repeated."),
-		kong.BindTo(context.Background(), (*context.Context)(nil)), kong.Bind(&line.common), durations)
-	if len(arguments) == 0 {
-		arguments = []string{"--help"}
+		kong.Description("Moves rows, files and requests between systems, and can say where each went."),
+		kong.Vars{"version": thisBuild().String()}, kong.BindTo(context.Background(), (*context.Context)(nil)), kong.Bind(&line.common), durations)
+	completeIfAsked(parser)
+	if len(arguments) == 0 || arguments[0] == "help" {
+		arguments = append(arguments[min(1, len(arguments)):], "--help")
 	}
 	command, err := parser.Parse(arguments)
 	if err != nil {

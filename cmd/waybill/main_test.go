@@ -87,7 +87,7 @@ func TestTheManualNamesEveryVerb(t *testing.T) {
 		t.Fatal(err)
 	}
 	for field := range reflect.TypeFor[commandLine]().Fields() {
-		if verb := cmp.Or(field.Tag.Get("name"), strings.ToLower(field.Name)); !field.Anonymous && !strings.Contains(string(page), "`"+verb) {
+		if verb := cmp.Or(field.Tag.Get("name"), strings.ToLower(field.Name)); field.Tag.Get("group") != "" && !strings.Contains(string(page), "`"+verb) {
 			t.Errorf("docs/commands.md lacks %s", verb)
 		}
 	}

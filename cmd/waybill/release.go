@@ -10,7 +10,7 @@ import (
 
 type releaseVerb struct {
 	reporting
-	Port      string        `arg:"" help:"A table receive port."`
+	Port      string        `predictor:"port" arg:"" help:"A table receive port."`
 	OlderThan time.Duration `required:"" placeholder:"1h" help:"Only rows that have not changed for this long. A row that something else is still working on would be sent twice."`
 	DryRun    bool          `help:"Count the rows, and change nothing."`
 }

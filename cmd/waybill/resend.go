@@ -10,7 +10,7 @@ import (
 
 type resendVerb struct {
 	ID message.ID `arg:"" help:"The message."`
-	To string     `required:"" placeholder:"PORT" help:"The send port, or an orchestration to start with a copy. Its filter is not asked, and the source is not told."`
+	To string     `predictor:"port" required:"" placeholder:"PORT" help:"The send port, or an orchestration to start with a copy. Its filter is not asked, and the source is not told."`
 }
 
 func (v resendVerb) Run(ctx context.Context, c *common) error {

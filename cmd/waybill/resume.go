@@ -15,7 +15,7 @@ type selection struct {
 	reporting
 	IDs   []message.ID `arg:"" optional:"" name:"id" help:"The messages."`
 	All   bool         `help:"Every suspended message."`
-	Port  string       `help:"Only the work that this port holds."`
+	Port  string       `predictor:"port" help:"Only the work that this port holds."`
 	Cause string       `help:"With --all: only what is suspended for this cause, by the id that list --causes gives."`
 }
 

@@ -1,11 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"io"
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -14,18 +15,24 @@ import (
 
 	"github.com/waybill/waybill/internal/host"
 	"github.com/waybill/waybill/internal/operate"
+	"github.com/waybill/waybill/internal/service"
 )
 
 type runVerb struct {
 	Drain bool          `help:"End when the sources are empty and no retry is due within --wait. The exit status is 3 if anything is suspended or stayed unreachable."`
 	Wait  time.Duration `default:"30s" help:"With --drain: how long to wait for a retry or for an unreachable port."`
+	// Service is the source of its entries in the Windows event log.
+	Service string `hidden:"" default:"waybill"`
 	listening
 }
 
 func (v runVerb) Run(ctx context.Context, c *common) error {
 	ctx, stop := untilStopped(ctx)
 	defer stop()
-	return v.run(ctx, c, slog.LevelInfo)
+	if service.IsManaged() {
+		c.LogFile = cmp.Or(c.LogFile, filepath.Join(c.Dir, service.LogFile))
+	}
+	return service.Run(ctx, v.Service, func(ctx context.Context) error { return v.run(ctx, c, slog.LevelInfo) })
 }
 
 // untilStopped ends at the first Ctrl-C or SIGTERM. A second one kills the process, which is safe too.
@@ -35,19 +42,23 @@ func untilStopped(ctx context.Context) (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
-func (v runVerb) run(ctx context.Context, c *common, level slog.Level) error {
+func (v runVerb) run(ctx context.Context, c *common, level slog.Level) (err error) {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
+	logs, err := c.openLog()
+	if err != nil {
+		return err
+	}
+	defer func() { c.logFailure(logs, err) }()
 	a, err := c.load()
 	if err != nil {
 		return err
 	}
 	return withBox(context.WithoutCancel(ctx), a, func(o operate.Operator) error {
-		var logs io.Writer = os.Stderr
 		h := &host.Host{App: a, Box: o.Box, Reload: c.load, Hangups: hangups, Drain: v.Drain, Wait: v.Wait}
 		endProgress := func() {}
-		if v.Drain && c.LogFormat == "text" && term.IsTerminal(int(os.Stderr.Fd())) {
+		if v.Drain && c.LogFormat == "text" && c.LogFile == "" && term.IsTerminal(int(os.Stderr.Fd())) {
 			bar := startProgress(ctx, o)
 			logs, endProgress = bar, bar.end
 		}

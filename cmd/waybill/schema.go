@@ -8,7 +8,7 @@ import (
 )
 
 type schemaVerb struct {
-	Port string `arg:"" help:"A port that publishes rows."`
+	Port string `predictor:"port" arg:"" help:"A port that publishes rows."`
 }
 
 func (v schemaVerb) Run(ctx context.Context, c *common) error {

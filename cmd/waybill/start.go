@@ -8,7 +8,7 @@ import (
 )
 
 type startVerb struct {
-	Port string `arg:"" help:"A stopped port."`
+	Port string `predictor:"port" arg:"" help:"A stopped port."`
 }
 
 func (v startVerb) Run(ctx context.Context, c *common) error {

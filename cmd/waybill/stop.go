@@ -8,7 +8,7 @@ import (
 )
 
 type stopVerb struct {
-	Port string `arg:"" help:"A receive port, a send port or an orchestration."`
+	Port string `predictor:"port" arg:"" help:"A receive port, a send port or an orchestration."`
 }
 
 func (v stopVerb) Run(ctx context.Context, c *common) error {

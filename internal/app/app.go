@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -18,36 +17,15 @@ import (
 	"github.com/waybill/waybill/internal/expression"
 	"github.com/waybill/waybill/internal/mapping"
 	"github.com/waybill/waybill/internal/orchestration"
-	"github.com/waybill/waybill/internal/pipeline"
 	"github.com/waybill/waybill/internal/setting"
 )
 
-// File is the name of an app's settings.
-const File = "waybill.yaml"
-
-// Parts are what an app can be made of.
-type Parts struct {
-	Sources  []setting.Choice
-	Senders  []setting.Choice
-	Dialects []database.Dialect
-	Stores   []Store
-}
-
-// A Store is a kind of box.
-type Store struct {
-	Scheme string
-	// Locate checks the URL of the named app's box, and returns what Open takes: for a file, its path. Any other may hold a password.
-	Locate func(url, dir, name string) (string, error)
-	Open   func(ctx context.Context, location string) (box.Box, error)
-	// Unnamed, if a box is found by its app's name, marks the location of an app that only its folder names.
-	// The same app in another folder, which has that likeness too, is then refused a box of its own.
-	Unnamed func(location, likeness string) string
-}
-
-// Choices returns the adapters, for reading and describing settings.
-func (p Parts) Choices() setting.Choices {
-	return setting.Choices{reflect.TypeFor[adapter.SourceSettings](): p.Sources, reflect.TypeFor[adapter.SenderSettings](): p.Senders}
-}
+const (
+	// File is the name of an app's settings.
+	File = "waybill.yaml"
+	// VariablesFile has values for the variables in them.
+	VariablesFile = ".env"
+)
 
 // An App is ready to run. It connects to nothing until it is used.
 type App struct {
@@ -69,22 +47,14 @@ type App struct {
 	awaited []string
 }
 
-// A ReceivePort is a source and its settings.
-type ReceivePort struct {
-	Name string
-	ReceiveSettings
-	Source  adapter.Source
-	Decoder *pipeline.Decoder
-	Mapper  *mapping.Map // or nil
-}
-
-// A SendPort is a sender and its settings.
-type SendPort struct {
-	Name string
-	SendSettings
-	Sender       adapter.Sender
-	BackupSender adapter.Sender // or nil
-	Mapper       *mapping.Map   // or nil
+// ReadFile returns the text of the settings in dir.
+func ReadFile(dir string) (string, error) {
+	path := filepath.Join(dir, File)
+	text, err := setting.ReadText(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("there is no %s; name the app's folder with -C, or start an app with `waybill init`", path)
+	}
+	return text, err
 }
 
 // Load reads the app in dir. With setting.Problems it still returns the app if its box can be found,
@@ -95,14 +65,11 @@ func Load(dir string, parts Parts) (*App, error) {
 
 // LoadAltered is Load for a trial, which has a say in how the settings are read, and in what is built of them.
 func LoadAltered(dir string, parts Parts, reading func(*setting.Decoder), building func(*Settings)) (*App, error) {
-	path := filepath.Join(dir, File)
-	text, err := setting.ReadText(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no %s; name the app's folder with -C, or start an app with `waybill init`", path)
-	} else if err != nil {
+	text, err := ReadFile(dir)
+	if err != nil {
 		return nil, err
 	}
-	variables, err := setting.LoadVariables(filepath.Join(dir, ".env"))
+	variables, err := setting.LoadVariables(filepath.Join(dir, VariablesFile))
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +80,7 @@ func LoadAltered(dir string, parts Parts, reading func(*setting.Decoder), buildi
 	decoder := setting.Decoder{Variables: variables, Choices: parts.Choices()}
 	reading(&decoder)
 	a.Scripts = expression.LoadScripts(a.Dir, &decoder.Problems)
-	if decoder.Environment = a.Scripts; !decoder.Decode(path, text, &a.Settings) {
+	if decoder.Environment = a.Scripts; !decoder.Decode(filepath.Join(dir, File), text, &a.Settings) {
 		return nil, decoder.Problems.Err()
 	}
 	building(&a.Settings)
@@ -170,59 +137,4 @@ func (a *App) Close() {
 			closer.Close()
 		}
 	}
-}
-
-// Participants returns every adapter of every port.
-func (a *App) Participants() (all []adapter.Participant) {
-	for _, port := range a.Receive {
-		all = append(all, port.Source)
-	}
-	for _, port := range a.Send {
-		for _, sender := range port.Senders() {
-			all = append(all, sender)
-		}
-	}
-	return all
-}
-
-// TakesDocuments reports whether the port receives documents, and not rows.
-func (p *ReceivePort) TakesDocuments() bool {
-	_, documents := p.Source.(adapter.DocumentSource)
-	return documents
-}
-
-// IsWhole reports whether each of its polls of a database is one message.
-func (p *ReceivePort) IsWhole() bool { return p.Debatch != nil && !p.Debatch.On }
-
-// ReceivePort returns the named port, or nil.
-func (a *App) ReceivePort(name string) *ReceivePort {
-	if i := slices.IndexFunc(a.Receive, func(p *ReceivePort) bool { return p.Name == name }); i >= 0 {
-		return a.Receive[i]
-	}
-	return nil
-}
-
-// SendPort returns the named port, or nil.
-func (a *App) SendPort(name string) *SendPort {
-	if i := slices.IndexFunc(a.Send, func(p *SendPort) bool { return p.Name == name }); i >= 0 {
-		return a.Send[i]
-	}
-	return nil
-}
-
-// ReceiveNames returns the receive ports' names.
-func (a *App) ReceiveNames() []string { return setting.Names(a.Settings.Receive) }
-
-// SendNames returns the send ports' names.
-func (a *App) SendNames() []string { return setting.Names(a.Settings.Send) }
-
-// Senders returns the port's sender and its backup, if it has one.
-func (p *SendPort) Senders() []adapter.Sender {
-	return slices.DeleteFunc([]adapter.Sender{p.Sender, p.BackupSender}, func(s adapter.Sender) bool { return s == nil })
-}
-
-// Listens reports whether the port takes messages of that receive port, if they meet its filter.
-// Replies go only to ports that name their sender in From.
-func (p *SendPort) Listens(port string) bool {
-	return !p.Errors && (slices.Contains(p.From, port) || (len(p.From) == 0 && p.Filter != nil))
 }

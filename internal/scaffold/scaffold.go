@@ -14,13 +14,14 @@ import (
 	_ "modernc.org/sqlite" // the driver
 
 	"github.com/waybill/waybill/internal/app"
+	"github.com/waybill/waybill/internal/builtin"
 	"github.com/waybill/waybill/internal/sqlitefile"
 )
 
 //go:embed starter demo
 var files embed.FS
 
-// Starter writes an app to fill in. It replaces no file, and returns those that it wrote.
+// Starter writes an app to fill in. It replaces no file but the schema for editors, and returns those that it wrote.
 func Starter(dir string) (written []string, err error) {
 	if _, err := os.Stat(filepath.Join(dir, app.File)); err == nil {
 		return nil, fmt.Errorf("%s has a %s already; name another folder", dir, app.File)
@@ -32,7 +33,7 @@ func Starter(dir string) (written []string, err error) {
 			return written, err
 		}
 	}
-	return written, nil
+	return append(written, app.SchemaFile), builtin.Parts.WriteSchema(dir)
 }
 
 func copyOut(name, to string) error {
@@ -44,8 +45,11 @@ func copyOut(name, to string) error {
 		return err
 	}
 	mode := fs.FileMode(0o666)
-	if filepath.Base(to) == ".env" {
+	switch filepath.Base(to) {
+	case ".env":
 		mode = 0o600
+	case app.File:
+		content = append([]byte(app.SchemaLine+"\n"), content...)
 	}
 	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
@@ -68,6 +72,9 @@ func Demo(ctx context.Context, dir string) (fresh bool, err error) {
 		return false, fmt.Errorf("%s is not empty; name a new folder for the demo", dir)
 	}
 	if err := copyOut("demo/"+app.File, filepath.Join(dir, app.File)); err != nil {
+		return false, err
+	}
+	if err := builtin.Parts.WriteSchema(dir); err != nil {
 		return false, err
 	}
 	for _, name := range demoDatabases {

@@ -3,7 +3,7 @@
 // A setting is declared once, as a struct field with these tags:
 //
 //	yaml      its key; ",inline" for an interface whose implementation is picked by key (see Choices)
-//	doc       one or two sentences for the reference page
+//	doc       one or two sentences for the reference page and for editors
 //	default   its value when absent, as it would be written
 //	required  "true" if it must be there
 //	enum      the words that it may be, separated by commas

@@ -27,13 +27,9 @@ func (r *referenceWriter) section(path string, t reflect.Type) {
 	fmt.Fprintf(&r.page, "\n## %s\n\n| Key | Default | Meaning |\n|---|---|---|\n", title)
 	var later []func()
 	for _, k := range r.choices.keysOf(t) {
-		doc, inner, innerPath := describe(k.field.Tag), k.field.Type, path+k.name+"."
-		if k.choice != nil {
-			doc, inner = "Adapter. "+k.choice.Doc, reflect.TypeOf(k.choice.Settings)
-		}
+		doc, inner, innerPath := k.describe(), k.valueType(), path+k.name+"."
 		if inner.Kind() == reflect.Slice && inner.Elem().Implements(namedType) {
-			value, _ := inner.Elem().FieldByName("Value")
-			inner, innerPath = value.Type, innerPath+"NAME."
+			inner, innerPath = namedValue(inner), innerPath+"NAME."
 		}
 		for inner.Kind() == reflect.Pointer || (inner.Kind() == reflect.Slice && !isScalar(inner)) {
 			inner = inner.Elem()
@@ -44,14 +40,18 @@ func (r *referenceWriter) section(path string, t reflect.Type) {
 			r.described[inner] = strings.TrimSuffix(innerPath, ".")
 			later = append(later, func() { r.section(innerPath, inner) })
 		}
-		fmt.Fprintf(&r.page, "| `%s` | %s | %s |\n", k.name, describeDefault(k.field.Tag), doc)
+		fmt.Fprintf(&r.page, "| `%s` | %s | %s |\n", k.name, describeDefault(k.field.Tag), strings.ReplaceAll(doc, "|", `\|`))
 	}
 	for _, write := range later {
 		write()
 	}
 }
 
-func describe(tag reflect.StructTag) string {
+func (k key) describe() string {
+	if k.choice != nil {
+		return "Adapter. " + k.choice.Doc
+	}
+	tag := k.field.Tag
 	doc := tag.Get("doc")
 	if words := tag.Get("enum"); words != "" {
 		doc += " One of `" + strings.ReplaceAll(words, ",", "`, `") + "`."

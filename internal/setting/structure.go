@@ -13,6 +13,21 @@ type key struct {
 	choice *Choice
 }
 
+func (k key) valueType() reflect.Type {
+	if k.choice != nil {
+		return reflect.TypeOf(k.choice.Settings)
+	}
+	return k.field.Type
+}
+
+// shortKey returns the key that a bare value stands for.
+func shortKey(keys []key) (key, bool) {
+	if i := slices.IndexFunc(keys, func(k key) bool { return k.field.Tag.Get("short") != "" }); i >= 0 {
+		return keys[i], true
+	}
+	return key{}, false
+}
+
 func (c Choices) keysOf(t reflect.Type) []key {
 	var keys []key
 	for _, field := range reflect.VisibleFields(t) {
@@ -44,11 +59,10 @@ func (d *Decoder) structure(n *node, name string, into reflect.Value) {
 	applyDefaults(into)
 	at := At{Start: n.at, values: map[string]Position{}}
 	before := len(d.Problems)
-	short := slices.IndexFunc(keys, func(k key) bool { return k.field.Tag.Get("short") != "" })
-	switch {
-	case n.kind == scalarNode && short >= 0:
-		at.values[keys[short].name] = n.at
-		d.value(n, name, keys[short].field.Tag, into.FieldByIndex(keys[short].field.Index))
+	switch short, hasShort := shortKey(keys); {
+	case n.kind == scalarNode && hasShort:
+		at.values[short.name] = n.at
+		d.value(n, name, short.field.Tag, into.FieldByIndex(short.field.Index))
 	case n.kind == scalarNode || n.kind == listNode:
 		d.Problems.Add(n.at, "%s must be a set of keys, not %s%s", name, n.kind, Suggest("", namesOf(keys, everyKey)))
 	case n.kind == nullNode && d.Verbatim: // it could mean none, or any
@@ -95,7 +109,7 @@ func (d *Decoder) pairs(n *node, name string, keys []key, at At, into reflect.Va
 			d.Problems.Add(p.at, "%s has both %s and %s; it takes one adapter", name, chosen, p.key)
 		default:
 			chosen = p.key
-			settings := reflect.New(reflect.TypeOf(k.choice.Settings).Elem())
+			settings := reflect.New(k.valueType().Elem())
 			d.value(p.value, p.key, "", settings.Elem())
 			field.Set(settings)
 		}

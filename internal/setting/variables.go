@@ -20,6 +20,19 @@ type Variables map[string]string
 
 // LoadVariables returns the process's environment, over the .env file at path if there is one.
 func LoadVariables(path string) (Variables, error) {
+	variables, err := ReadVariables(path)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		variables[name] = value
+	}
+	return variables, nil
+}
+
+// ReadVariables returns those of the .env file alone.
+func ReadVariables(path string) (Variables, error) {
 	text, err := ReadText(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -28,10 +41,6 @@ func LoadVariables(path string) (Variables, error) {
 	if _, nameless := variables[""]; err != nil || nameless {
 		// The library's own error quotes the file, passwords and all.
 		return nil, Problems{{Position{path, firstBadLine(text), 1}, "write each line as NAME=value, and close every quote"}}
-	}
-	for _, entry := range os.Environ() {
-		name, value, _ := strings.Cut(entry, "=")
-		variables[name] = value
 	}
 	return variables, nil
 }
