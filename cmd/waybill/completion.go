@@ -5,6 +5,8 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/alecthomas/kong"
 	"github.com/posener/complete"
@@ -31,19 +33,29 @@ func (v completionVerb) Run() error {
 	return err
 }
 
+var appFlag = regexp.MustCompile(`\s(?:-C\s+|--app[=\s]+)(\S+)\s`)
+
 // completeIfAsked ends the program if a shell has run it for the words that may come next.
 func completeIfAsked(parser *kong.Kong) {
-	kongplete.Complete(parser, kongplete.WithPredictor("port", complete.PredictFunc(portsOnTheLine)))
+	dir, line := ".", os.Getenv("COMP_LINE")
+	if point, err := strconv.Atoi(os.Getenv("COMP_POINT")); err == nil && point >= 0 && point < len([]rune(line)) {
+		line = string([]rune(line)[:point])
+	}
+	if line == "" {
+		return
+	}
+	// The library would count the app's folder as an argument of the verb.
+	if found := appFlag.FindStringSubmatch(line); found != nil {
+		dir, line = found[1], strings.Replace(line, found[0], " ", 1)
+	}
+	_, _ = os.Setenv("COMP_LINE", line), os.Setenv("COMP_POINT", strconv.Itoa(len(line)))
+	kongplete.Complete(parser, kongplete.WithPredictor("port", complete.PredictFunc(func(complete.Args) []string { return portsToOffer(dir) })))
 }
 
 // Bash would put any other name on the line unquoted.
 var completable = regexp.MustCompile(`^[\pL\pN_.-]+$`)
 
-func portsOnTheLine(complete.Args) []string {
-	dir := "."
-	if found := regexp.MustCompile(`\s(?:-C\s+|--app[=\s]+)(\S+)`).FindStringSubmatch(os.Getenv("COMP_LINE")); found != nil {
-		dir = found[1]
-	}
+func portsToOffer(dir string) []string {
 	// The file is only read: Tab in a stranger's folder must not run its scripts.
 	text, _ := app.ReadFile(dir)
 	var settings struct {
