@@ -41,27 +41,34 @@ func (s *Store) Move(ctx context.Context, to box.Box, tables func(Conn) ([]Table
 	if err := s.Admit(ctx); err != nil {
 		return fmt.Errorf("box %s: a host is running on it; stop that first", s.Place())
 	}
-	if _, err := ask(ctx, s, func(step *step) (moved string, err error) {
-		if err = queryRow(step, "SELECT moved FROM box", nil, &moved); err == nil && moved != target.Place() {
-			err = step.checkNotMoved()
+	begun, err := ask(ctx, s, func(step *step) (bool, error) {
+		var moved string
+		if err := queryRow(step, "SELECT moved FROM box", nil, &moved); err != nil || moved == target.Place() {
+			return true, err
 		}
-		return moved, err
-	}); err != nil || target.tag == s.tag {
+		return false, step.checkNotMoved()
+	})
+	if err == nil {
+		err = s.setMoved(ctx, target.Place())
+	}
+	if err != nil {
 		return err
 	}
-	if err := s.setMoved(ctx, target.Place()); err != nil {
-		return err
-	}
-	copied := false
-	err := target.writeUnchecked(ctx, func(into *step) error {
-		if err := into.checkEmpty(); err != nil {
+	reopen := !begun
+	err = target.writeUnchecked(ctx, func(into *step) error {
+		// Only under the lock is it certain what became of an earlier run's commit.
+		var tag string
+		if err := queryRow(into, "SELECT tag FROM box", nil, &tag); err != nil || (begun && tag == s.tag) {
 			return err
 		}
-		err := s.Read(ctx, func(from Conn) error { return into.copyTables(from, tables) })
-		copied = err == nil
+		err := into.checkEmpty()
+		if err == nil {
+			err = s.Read(ctx, func(from Conn) error { return into.copyTables(from, tables) })
+		}
+		reopen = err != nil // or else the commit is sent
 		return err
 	})
-	if err != nil && !copied { // so no commit was sent
+	if err != nil && reopen {
 		return errors.Join(err, s.setMoved(context.WithoutCancel(ctx), ""))
 	}
 	return err
