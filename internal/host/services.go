@@ -23,7 +23,9 @@ func (c *courier) services(attempt *box.Attempt) adapter.Attempt {
 		},
 		Unsettled: func(ctx context.Context, port string) (bool, error) {
 			attempts, err := c.crew.box.Attempts(ctx, box.Queue{Port: port, Work: box.Delivering})
-			return slices.ContainsFunc(attempts, func(a box.Attempt) bool { return a.InDoubt }), message.Unreachable.Mark(err)
+			return slices.ContainsFunc(attempts, func(a box.Attempt) bool {
+				return a.InDoubt && (port != c.queue.Port || a.Backup == attempt.Backup) // a backup need not wait for what it stands in for
+			}), message.Unreachable.Mark(err)
 		},
 	}
 }

@@ -66,6 +66,9 @@ func (s *Settings) NewSender(env adapter.Env) adapter.Sender {
 		l.targets, l.parts[shared].targets = append(l.targets, t), append(l.parts[shared].targets, t)
 	}
 	slices.SortStableFunc(l.parts, func(a, b part) int { return strings.Compare(a.db.Address.Location, b.db.Address.Location) })
+	if len(l.parts) > 1 { // another host may be between the halves of this port's last load
+		l.WaitFor(l.port)
+	}
 	for _, p := range l.parts {
 		if len(l.parts) > 1 && !p.db.HasReceipts {
 			env.Problems.Add(p.targets[0].Of("connection"), "connection %s has receipts: false, and only receipts can keep a load into several databases whole; turn them on", p.db.Name)
@@ -159,7 +162,7 @@ func (l *layout) slowness(exposed bool) string {
 	return fmt.Sprintf("nothing tells the new rows of %s from the old, so %s reads the whole table twice; %s", l.name(), cause, fix)
 }
 
-// awaitRivals keeps a load from getting between the two halves of another port's, which would leave their
+// awaitRivals keeps a load from getting between the two halves of another, which would leave their
 // tables in one order in one database and in the other order in the next.
 func (s *sender) awaitRivals(ctx context.Context, attempt adapter.Attempt) error {
 	const step, steps = 20 * time.Millisecond, 100
