@@ -15,6 +15,7 @@ type Hosting interface {
 	// Lease is how long a host may stay silent. It is 0 for a box that takes only one host.
 	Lease() time.Duration
 	// Join starts a lease with the host's ID, on standby, and ends the one that this Box had.
+	// It refuses a box that a newer Waybill has upgraded since it was opened.
 	Join(ctx context.Context, host Host) error
 	// Activate lets the host work if no host has a newer version of the app and none works on another.
 	Activate(ctx context.Context) (bool, error)
@@ -24,6 +25,9 @@ type Hosting interface {
 	Oust(ctx context.Context) error
 	// Assume takes a duty for the rest of the lease, unless another host has it.
 	Assume(ctx context.Context, duty string) (bool, error)
+	// HandOver lets any host adopt this one's attempts in those queues, and assume the duty, if one is named.
+	// No work in those queues may be under way.
+	HandOver(ctx context.Context, duty string, queues []Queue) error
 	// Leave ends the lease.
 	Leave(ctx context.Context) error
 	// Hosts returns the hosts, and those that were lost lately, in the order in which their versions appeared.

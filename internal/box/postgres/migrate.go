@@ -42,6 +42,7 @@ func (e *engine) migrate(ctx context.Context, files fs.FS) error {
 		return err
 	}
 	format := 0
+	e.format = len(names)
 	if err := e.with(ctx, e.readers, func(c *conn) (err error) {
 		format, err = e.formatOf(c, len(names))
 		return err
@@ -98,6 +99,11 @@ func (e *engine) formatOf(c *conn, newest int) (int, error) {
 		err = e.blame(fmt.Errorf("its format is %d, and this Waybill reads up to %d; upgrade Waybill", format, newest))
 	}
 	return format, err
+}
+
+func (e *engine) CheckFormat(inStep sqlstore.Conn) error {
+	_, err := e.formatOf(inStep.(*conn), e.format)
+	return err
 }
 
 // prepareFor makes the schema of a new box, and refuses to change one under hosts that would not understand it.

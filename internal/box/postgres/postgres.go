@@ -27,6 +27,7 @@ import (
 
 type engine struct {
 	address
+	format int // that this Waybill reads
 	// readers may all be busy, so the writer and renewals have connections of their own.
 	readers, urgent *pgxpool.Pool
 	writes          sqlstore.Turns

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,6 +42,11 @@ func migrate(c *conn, files fs.FS) error {
 	format, err := formatOf(c, len(names)) // again: another process may have been first
 	if err != nil {
 		return err
+	}
+	if format > 0 && format < len(names) {
+		if held, err := c.engine.IsHeld(); held || err != nil {
+			return cmp.Or(err, errors.New("this Waybill has to upgrade its format, and a host of an older one is running; stop that first"))
+		}
 	}
 	for _, name := range names[format:] {
 		script, err := sqlstore.Script(files, name)

@@ -33,13 +33,16 @@ type engine struct {
 	stopped sync.WaitGroup
 }
 
-const readers = 3
+const (
+	readers    = 3
+	lockSuffix = ".lock"
+)
 
 // Open opens the box at path, and creates or migrates it if need be.
 func Open(ctx context.Context, path string) (box.Box, error) {
 	e := &engine{
 		path: path, readers: make(chan *conn, readers), writes: make(sqlstore.Turns),
-		host: flock.New(path + ".lock"), closing: make(chan struct{}),
+		host: flock.New(path + lockSuffix), closing: make(chan struct{}),
 	}
 	if err := e.connect(ctx); err != nil {
 		return nil, errors.Join(e.blame(err), e.Close())
@@ -133,7 +136,7 @@ func (e *engine) Admit(ctx context.Context) error {
 }
 
 func (e *engine) IsHeld() (bool, error) {
-	probe := flock.New(e.host.Path())
+	probe := flock.New(e.path + lockSuffix)
 	defer probe.Close()
 	free, err := probe.TryRLock()
 	return !free && err == nil, e.blame(err)

@@ -97,6 +97,12 @@ func TestAMigrationIsAllOrNothing(t *testing.T) {
 		t.Error("a failed migration changed the format")
 	}
 	delete(later, "migrations/999_bad.sql")
+	older := must(Open(t.Context(), e.path))
+	if err := older.Admit(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	expectError(t, migrate(e.writer, later), "a host of an older one is running")
+	_ = older.Close()
 	if err := migrate(e.writer, later); err != nil || must(e.writer.number("SELECT added FROM box")) != 7 || must(e.writer.number("PRAGMA user_version")) != format+1 {
 		t.Errorf("the migration did not take: %v", err)
 	}

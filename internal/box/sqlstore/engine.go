@@ -52,6 +52,8 @@ type SoleEngine interface {
 // A SharedEngine takes several hosts.
 type SharedEngine interface {
 	Lease() time.Duration
+	// CheckFormat fails if a newer Waybill has upgraded the box.
+	CheckFormat(conn Conn) error
 	// Aside runs work beside the writer, which it must not have to wait for.
 	Aside(ctx context.Context, work func(Conn) error) error
 	// Fence fails the transaction with box.ErrFenced unless the query has a row. It need not wait for the answer.

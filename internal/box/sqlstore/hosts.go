@@ -45,26 +45,41 @@ func (s *Store) Lease() time.Duration {
 	return s.shared.Lease()
 }
 
+// A seniority is when the version that this process last joined with appeared. It outlasts the row of a lost lease,
+// or a host that comes back after a long time would bring back its old version as the newest.
+type seniority struct {
+	version  string
+	appeared int64
+}
+
 // Join implements box.Hosting.
 func (s *Store) Join(ctx context.Context, host box.Host) error {
-	former := s.leaseID()
+	former, own := s.leaseID(), seniority{version: host.Version}
 	if s.shared != nil {
 		s.unreserveAll(ctx)
 		s.shared.Sign(host.ID)
 	}
+	earlier := sql.NullInt64{Int64: s.seniority.appeared, Valid: former != "" && s.seniority.version == host.Version}
 	err := s.writeUnchecked(ctx, func(step *step) error {
+		if s.shared != nil {
+			if err := s.shared.CheckFormat(step.Conn); err != nil {
+				return err
+			}
+		}
 		if err := step.checkNotMoved(); err != nil {
 			return err
 		}
 		step.changed[""] = true
-		if err := step.exec(fmt.Sprintf(`INSERT INTO hosts (id, name, version, appeared, state, started, renewed, expires, reloaded)
-			VALUES (?, ?, ?, coalesce((SELECT min(appeared) FROM hosts WHERE version = ? AND (state <> 'lost' OR id = ?)), %s), 'standby', %[1]s, %[1]s, %[1]s + ?, ?)`, s.Clock()),
-			host.ID, host.Name, host.Version, host.Version, former, s.Lease().Milliseconds(), host.Reloaded); err != nil {
+		if err := queryRow(step, fmt.Sprintf(`INSERT INTO hosts (id, name, version, appeared, state, started, renewed, expires, reloaded)
+			VALUES (?, ?, ?, coalesce((SELECT min(appeared) FROM hosts WHERE version = ? AND state <> 'lost'), ?, %s), 'standby', %[1]s, %[1]s, %[1]s + ?, ?)
+			RETURNING appeared`, s.Clock()),
+			[]any{host.ID, host.Name, host.Version, host.Version, earlier, s.Lease().Milliseconds(), host.Reloaded}, &own.appeared); err != nil {
 			return err
 		}
 		return step.exec("DELETE FROM hosts WHERE (id = ? AND state <> 'lost') OR (? AND id <> ?)", former, s.shared == nil, host.ID)
 	})
 	if err == nil {
+		s.seniority = own
 		s.lease.Store(&host.ID)
 	}
 	return err
@@ -134,20 +149,6 @@ func (s *Store) Oust(ctx context.Context) error {
 	})
 }
 
-// Assume implements box.Hosting.
-func (s *Store) Assume(ctx context.Context, duty string) (ours bool, err error) {
-	if s.shared == nil {
-		return true, nil
-	}
-	err = s.write(ctx, "assume", func(step *step) error {
-		if err := step.exec("INSERT INTO duties (name, host) VALUES (?, ?) ON CONFLICT DO NOTHING", duty, s.leaseID()); err != nil {
-			return err
-		}
-		return queryRow(step, "SELECT host = ? FROM duties WHERE name = ?", []any{s.leaseID(), duty}, &ours)
-	})
-	return ours && err == nil, err
-}
-
 // Leave implements box.Hosting.
 func (s *Store) Leave(ctx context.Context) error {
 	if s.leaseID() == "" { // the lock says whether the one host is there
@@ -162,62 +163,4 @@ func (s *Store) Leave(ctx context.Context) error {
 		s.lease.Store(nil)
 	}
 	return err
-}
-
-// Hosts implements box.Hosting.
-func (s *Store) Hosts(ctx context.Context) ([]box.Host, error) {
-	if sole, ok := s.Engine.(SoleEngine); ok {
-		if held, err := sole.IsHeld(); !held {
-			return nil, err
-		}
-	}
-	hosts, err := ask(ctx, s, (*step).hosts)
-	if err == nil {
-		s.accompanied.Store(slices.ContainsFunc(hosts, func(h box.Host) bool { return h.ID != s.leaseID() && h.State != box.Lost }))
-	}
-	return hosts, err
-}
-
-func (s *step) hosts() (hosts []box.Host, err error) {
-	type storedHost struct {
-		box.Host
-		started, renewed sql.NullInt64
-		overdue          int64
-	}
-	type duty struct{ name, host string }
-	stored, err := collect(s, "SELECT id, name, version, state, started, renewed, "+s.store.Clock()+" - expires, reloaded, report FROM hosts ORDER BY appeared, version, started, id", nil,
-		func(h *storedHost) []any {
-			return []any{&h.ID, &h.Name, &h.Version, &h.State, &h.started, &h.renewed, &h.overdue, &h.Reloaded, jsonOf(&h.Report)}
-		})
-	if err != nil {
-		return nil, err
-	}
-	duties, err := collect(s, "SELECT name, host FROM duties ORDER BY name", nil, func(d *duty) []any { return []any{&d.name, &d.host} })
-	for _, h := range stored {
-		h.Started, h.Renewed, h.Duties = timeOf(h.started), timeOf(h.renewed), []string{}
-		switch {
-		case s.store.shared == nil:
-			h.Renewed = s.now.UTC()
-		case h.State == box.Lost && h.overdue > lostFor.Milliseconds():
-			continue
-		case h.State != box.Lost && h.overdue > 0:
-			h.State = box.Silent
-		}
-		for _, d := range duties {
-			if d.host == h.ID {
-				h.Duties = append(h.Duties, d.name)
-			}
-		}
-		hosts = append(hosts, h.Host)
-	}
-	return hosts, err
-}
-
-// HasHost implements box.Hosting.
-func (s *Store) HasHost(ctx context.Context) (bool, error) {
-	if sole, ok := s.Engine.(SoleEngine); ok {
-		return sole.IsHeld()
-	}
-	hosts, err := s.Hosts(ctx)
-	return slices.ContainsFunc(hosts, box.Host.IsAlive), err
 }

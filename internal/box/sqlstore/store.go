@@ -26,6 +26,7 @@ type Store struct {
 	// lease is the id that this process has joined with, and accompanied says that it has seen other hosts.
 	lease       atomic.Pointer[string]
 	accompanied atomic.Bool
+	seniority   seniority
 	reserved    reservations
 }
 

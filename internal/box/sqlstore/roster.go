@@ -1,0 +1,67 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+
+	"github.com/waybill/waybill/internal/box"
+)
+
+// Hosts implements box.Hosting.
+func (s *Store) Hosts(ctx context.Context) ([]box.Host, error) {
+	if sole, ok := s.Engine.(SoleEngine); ok {
+		if held, err := sole.IsHeld(); !held {
+			return nil, err
+		}
+	}
+	hosts, err := ask(ctx, s, (*step).hosts)
+	if err == nil {
+		s.accompanied.Store(slices.ContainsFunc(hosts, func(h box.Host) bool { return h.ID != s.leaseID() && h.State != box.Lost }))
+	}
+	return hosts, err
+}
+
+func (s *step) hosts() (hosts []box.Host, err error) {
+	type storedHost struct {
+		box.Host
+		started, renewed sql.NullInt64
+		overdue          int64
+	}
+	type duty struct{ name, host string }
+	stored, err := collect(s, "SELECT id, name, version, state, started, renewed, "+s.store.Clock()+" - expires, reloaded, report FROM hosts ORDER BY appeared, version, started, id", nil,
+		func(h *storedHost) []any {
+			return []any{&h.ID, &h.Name, &h.Version, &h.State, &h.started, &h.renewed, &h.overdue, &h.Reloaded, jsonOf(&h.Report)}
+		})
+	if err != nil {
+		return nil, err
+	}
+	duties, err := collect(s, "SELECT name, host FROM duties ORDER BY name", nil, func(d *duty) []any { return []any{&d.name, &d.host} })
+	for _, h := range stored {
+		h.Started, h.Renewed, h.Duties = timeOf(h.started), timeOf(h.renewed), []string{}
+		switch {
+		case s.store.shared == nil:
+			h.Renewed = s.now.UTC()
+		case h.State == box.Lost && h.overdue > lostFor.Milliseconds():
+			continue
+		case h.State != box.Lost && h.overdue > 0:
+			h.State = box.Silent
+		}
+		for _, d := range duties {
+			if d.host == h.ID {
+				h.Duties = append(h.Duties, d.name)
+			}
+		}
+		hosts = append(hosts, h.Host)
+	}
+	return hosts, err
+}
+
+// HasHost implements box.Hosting.
+func (s *Store) HasHost(ctx context.Context) (bool, error) {
+	if sole, ok := s.Engine.(SoleEngine); ok {
+		return sole.IsHeld()
+	}
+	hosts, err := s.Hosts(ctx)
+	return slices.ContainsFunc(hosts, box.Host.IsAlive), err
+}
