@@ -18,6 +18,7 @@ import (
 	"github.com/waybill/waybill/internal/host"
 	"github.com/waybill/waybill/internal/operate"
 	"github.com/waybill/waybill/internal/testdb"
+	"github.com/waybill/waybill/internal/testschema"
 )
 
 func TestMain(m *testing.M) { os.Exit(testdb.Run(m)) }
@@ -79,6 +80,10 @@ func importWith(t *testing.T, o biztalk.Options) imported {
 	check(t, err)
 	a := imported{t, o.Out, result, filesIn(t, o.Out)}
 	a.load().Close()
+	a.has(app.File, app.SchemaLine)
+	a.has(app.SchemaFile, `"title": "waybill.yaml"`)
+	check(t, testschema.Check(a.files[app.File]))
+	delete(a.files, app.SchemaFile) // nothing in it comes from the input
 	return a
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/waybill/waybill/internal/app"
 	"github.com/waybill/waybill/internal/biztalk/report"
 )
 
@@ -16,7 +17,8 @@ func TestTheResultReadsAsIfAPersonWroteIt(t *testing.T) {
 		sendPort("Archive", passTransmit, from("OrdersIn"), elements("OrderedDelivery=true", "StopSendingOnFailure=false", "RouteFailedMessage=true", "Priority=5"),
 			folder(`Out\%SourceFileName%`, "CopyMode=1").as("PrimaryTransport", "RetryCount=10", "RetryInterval=120", "ServiceWindowEnabled=true", "FromTime=2000-01-01T22:00:00", "ToTime=2000-01-01T05:30:15"),
 			folder(`Spare\%MessageID%.xml`).as("SecondaryTransport")))
-	const want = `# Imported from BizTalk. Read IMPORT.md, fill in .env from .env.example, and then enable the ports.
+	const want = app.SchemaLine + `
+# Imported from BizTalk. Read IMPORT.md, fill in .env from .env.example, and then enable the ports.
 name: Orders
 
 receive:
@@ -200,7 +202,7 @@ func TestNamesStayText(t *testing.T) {
 		t.Errorf("a name broke a port:\n%s", regexp.MustCompile(".*do not pass.*").FindAllString(a.files["IMPORT.md"], -1))
 	}
 	for _, name := range slices.Sorted(maps.Keys(filesIn(t, filepath.Dir(a.dir)))) {
-		if !regexp.MustCompile(`^app/(maps/[\pL\pN_][^/]*\.js|waybill\.yaml|IMPORT\.md|\.env\.example|\.gitignore)$`).MatchString(name) {
+		if !regexp.MustCompile(`^app/(maps/[\pL\pN_][^/]*\.js|waybill\.yaml|waybill\.schema\.json|IMPORT\.md|\.env\.example|\.gitignore)$`).MatchString(name) {
 			t.Errorf("it wrote %s", name)
 		}
 	}

@@ -24,6 +24,7 @@ var (
 // writeSettings writes waybill.yaml and checks it. A port that does not pass is left as a comment, with a folder in
 // its place, so that whatever the input held, the rest of the app can be used.
 func (c *converter) writeSettings(parts app.Parts) error {
+	c.write(app.SchemaFile, string(parts.JSONSchema()))
 	for {
 		lines, owners := c.settings()
 		if c.write(app.File, strings.Join(lines, "\n")+"\n"); c.failure != nil {
@@ -62,7 +63,7 @@ func (c *converter) writeSettings(parts app.Parts) error {
 func (c *converter) settings() (lines []string, owners map[int]*port) {
 	top := &draft.Keys{}
 	top.Text("name", c.report.App)
-	lines = append([]string{"# Imported from BizTalk. Read " + ReportFile + ", fill in .env from .env.example, and then enable the ports."}, top.Lines()...)
+	lines = append([]string{app.SchemaLine, "# Imported from BizTalk. Read " + ReportFile + ", fill in .env from .env.example, and then enable the ports."}, top.Lines()...)
 	if c.connections != nil {
 		connections := &draft.Keys{}
 		for _, connection := range c.connections {
