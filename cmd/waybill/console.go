@@ -12,7 +12,7 @@ import (
 
 // listening is the flags of the console. They are not settings of the app, because each host has its own.
 type listening struct {
-	Listen      string `placeholder:"ADDR" env:"WAYBILL_LISTEN" help:"Where the console listens; by default 127.0.0.1:7700. Port 0 takes any that is free."`
+	Listen      string `placeholder:"ADDR" env:"WAYBILL_LISTEN" help:"Where the console listens; by default 127.0.0.1:7700, if that is free. Port 0 takes any that is free."`
 	TLSCert     string `name:"tls-cert" placeholder:"FILE" env:"WAYBILL_TLS_CERT" help:"The console's certificate, as PEM."`
 	TLSKey      string `name:"tls-key" placeholder:"FILE" env:"WAYBILL_TLS_KEY" help:"Its private key."`
 	BehindProxy bool   `env:"WAYBILL_BEHIND_PROXY" help:"A proxy does TLS, so the console may listen beyond loopback in plain text."`
@@ -43,9 +43,14 @@ func (l listening) serve(c *common, h *host.Host, user string) (closeConsole fun
 	h.Admitted = func() error {
 		err := web.Start()
 		// Messages must not stand still because another program has an address that nobody asked for.
-		if _, taken := errors.AsType[*console.ListenError](err); taken && l.Listen == "" && l.greet == nil {
-			h.Log.Error("running without a console", "error", err)
-			return nil
+		if refused, taken := errors.AsType[*console.ListenError](err); taken && l.Listen == "" {
+			if err = web.StartOnAnyPort(); err == nil {
+				h.Log.Warn("the console's usual address belongs to another program, so it has a port that changes with each start; give --listen to fix one",
+					"usual", refused.Address, "error", refused.Err, "url", web.Address())
+			} else if l.greet == nil {
+				h.Log.Error("messages flow, but with no console, API, metrics or health checks", "error", err)
+				return nil
+			}
 		}
 		if err == nil && l.greet != nil {
 			l.greet(web.SignInLink(user))

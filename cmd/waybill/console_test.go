@@ -3,11 +3,15 @@ package main
 import (
 	"log/slog"
 	"net"
+	"net/http"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/waybill/waybill/internal/box/sqlite"
 	"github.com/waybill/waybill/internal/host"
 )
 
@@ -19,20 +23,34 @@ func occupy(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Setenv(args[0], listener.Addr().String())
 }
 
-func TestATakenDefaultPortIsAnErrorThatStopsNoMessage(t *testing.T) {
+func TestATakenDefaultPortGivesWayToAFreeOne(t *testing.T) {
 	other, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer other.Close()
 	var logs strings.Builder
-	h, dir := &host.Host{Log: slog.New(slog.NewTextHandler(&logs, nil))}, t.TempDir()
-	closeConsole, err := listening{usual: other.Addr().String()}.serve(&common{Dir: dir}, h, "")
+	var link string
+	b, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "box.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer b.Close()
+	h := &host.Host{Box: b, Log: slog.New(slog.NewTextHandler(&logs, nil))}
+	closeConsole, err := listening{usual: other.Addr().String(), greet: func(l string) { link = l }}.serve(&common{Dir: t.TempDir()}, h, "")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer closeConsole()
-	if err := h.Admitted(); err != nil || !strings.Contains(logs.String(), "level=ERROR") || !strings.Contains(logs.String(), "cannot listen on "+other.Addr().String()) {
-		t.Errorf("got %v, and the log %s", err, &logs)
+	if err := h.Admitted(); err != nil {
+		t.Fatal(err)
+	}
+	address, _, _ := strings.Cut(link, "/login")
+	if !regexp.MustCompile("level=WARN.*another program.*--listen.*usual=" + other.Addr().String() + ".*url=" + address).MatchString(logs.String()) {
+		t.Errorf("the link is %s, and the log %s", link, &logs)
+	}
+	response, err := http.Get(address + "/healthz")
+	if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusOK {
+		t.Errorf("got %v, %v", response, err)
 	}
 }

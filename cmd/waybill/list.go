@@ -107,7 +107,7 @@ func listJSON(listings iter.Seq2[box.Listing, error], limit int) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "%s  %s", separator, line)
+		fmt.Fprintf(out, "%s  %s", separator, operate.HarmlessJSON(line))
 		if n, separator = n+1, ",\n"; n == limit {
 			break
 		}

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -32,10 +31,7 @@ func (v showVerb) Run(ctx context.Context, c *common) error {
 		case err != nil:
 			return err
 		case v.JSON:
-			shown := struct {
-				*box.Story
-				Body json.RawMessage `json:"body,omitempty"`
-			}{Story: story}
+			shown := operate.StoryWithBody{Story: story}
 			if v.Body {
 				if shown.Body, err = operate.BodyAsJSON(story.Body); err != nil {
 					return err

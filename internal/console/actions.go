@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -45,7 +46,9 @@ func (act action) fromJSON(r *request) error {
 	} else if decoder.More() {
 		return operate.Mistake("the request has more than one JSON object")
 	}
-	if strings.Contains(o.Port+o.To, "\x00") || !utf8.Valid(o.Body) {
+	if err := r.takesOnly(); err != nil {
+		return err
+	} else if strings.Contains(o.Port+o.To, "\x00") || !utf8.Valid(o.Body) {
 		return operate.Mistake("the request has something other than UTF-8 text")
 	}
 	if string(o.Body) == "null" {
@@ -64,7 +67,7 @@ func (act action) fromJSON(r *request) error {
 }
 
 func (act action) fromForm(r *request) error {
-	if err := r.readForm(largeRequest); err != nil {
+	if err := cmp.Or(r.takesOnly(), r.readForm(largeRequest)); err != nil {
 		return err
 	}
 	o := order{All: r.PostForm.Has("all"), Port: r.PostFormValue("port"), To: r.PostFormValue("to")}

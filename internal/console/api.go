@@ -1,7 +1,6 @@
 package console
 
 import (
-	"encoding/json"
 	"errors"
 	"math"
 	"net/http"
@@ -14,8 +13,11 @@ import (
 )
 
 // answer serves as JSON what the pages are made of.
-func answer[T any](question func(*request) (T, error)) handler {
+func answer[T any](question func(*request) (T, error), parameters ...string) handler {
 	return func(r *request) error {
+		if err := r.takesOnly(parameters...); err != nil {
+			return err
+		}
 		value, err := question(r)
 		if err != nil {
 			return err
@@ -83,12 +85,7 @@ func find(r *request) (box.Page, error) {
 	return r.operator.Find(r.Context(), search)
 }
 
-type storyWithBody struct {
-	*box.Story
-	Body json.RawMessage `json:"body,omitempty"`
-}
-
-func story(r *request) (shown storyWithBody, err error) {
+func story(r *request) (shown operate.StoryWithBody, err error) {
 	if shown.Story, err = r.story(); err != nil || !r.URL.Query().Has("body") {
 		return shown, err
 	}

@@ -169,6 +169,10 @@ func TestAMalformedRequestGetsAReason(t *testing.T) {
 		r.expect(400, reason, "POST /api/messages/"+id+"/resume", body)
 	}
 	r.expect(400, "does not take body", "POST /api/messages/"+id+"/terminate", `{"body": "x"}`)
+	r.expect(400, "did you mean", "GET /api/messages?stat=suspended", "")
+	r.expect(400, "more than once", "GET /api/messages?port=picks&port=orders", "")
+	r.expect(400, "nothing from its address", "POST /api/terminate?port=orders", `{"all": true}`)
+	r.expect(400, "nothing from its address", "POST /terminate?port=orders", "all=")
 	r.expect(400, "span must be", "GET /api/throughput?span=1y", "")
 	r.expect(400, "cannot be read", "POST /resume", "all=%zz")
 	r.expect(400, "cannot be read", "POST /resume", "x", "Content-Type", "multipart/form-data; boundary=b")
@@ -197,6 +201,17 @@ func TestExportsStayText(t *testing.T) {
 		if !got[cell] {
 			t.Errorf("%q is not exported as %q: %v", key, cell, got)
 		}
+	}
+}
+
+func TestJSONHasNoControlCharacterForATerminal(t *testing.T) {
+	const key = "a\u009b2J\u202e\u007fü"
+	r := newRig(t, shop)
+	r.sql("INSERT INTO orders (id, quantity) VALUES (?, 1)", key)
+	r.start().settle(1, 0)
+	r.expectPage("/api/messages", `"a\u009b2J\u202e\u007fü"`)
+	if got := get[box.Page](r, "/api/messages").Found[0].Key; got != key {
+		t.Errorf("the key is read as %q", got)
 	}
 }
 

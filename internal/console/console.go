@@ -74,6 +74,12 @@ func (c *Console) Start() error {
 	return nil
 }
 
+// StartOnAnyPort is Start with any port that is free, on the same interface.
+func (c *Console) StartOnAnyPort() error {
+	c.opening.address.Port = 0
+	return c.Start()
+}
+
 // Address returns the console's URL, or "" if it has not started.
 func (c *Console) Address() string {
 	if c.url == nil {

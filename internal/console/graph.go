@@ -15,6 +15,8 @@ const (
 	margin                = 6
 	// laneHeight is the room that a link takes where it passes a column.
 	laneHeight = 4
+	// broadest is the width beyond which a graph is scrolled, since it could not be read if it were shrunk to fit.
+	broadest = 1500
 )
 
 // A graph is an app laid out in columns, so that messages flow from left to right.
@@ -23,6 +25,8 @@ type graph struct {
 	Nodes         []*node
 	Edges         []edge
 }
+
+func (g graph) IsBroad() bool { return g.Width > broadest }
 
 // A node without a port is a place where a link passes through a column.
 type node struct {
@@ -94,7 +98,9 @@ func layOut(ports []*portView, links []app.Link) (g graph) {
 		n.pushTo(first[n.Kind])
 	}
 	routes, all := routesOf(forward, g.Nodes, named)
-	g.place(all)
+	for _, flow := range flowsOf(all) {
+		g.place(flow)
+	}
 	g.connect(forward, routes, backward, named)
 	return g
 }
@@ -119,7 +125,29 @@ func routesOf(links []app.Link, nodes []*node, named map[string]*node) (routes [
 	return routes, all
 }
 
-// place sweeps over the columns a few times, drawing each node towards its neighbours.
+// flowsOf parts the nodes into those that are linked. Placed as one, unrelated flows would push each other ever further apart.
+func flowsOf(all []*node) (flows [][]*node) {
+	numbers := map[*node]int{}
+	var join func(*node)
+	join = func(n *node) {
+		if _, joined := numbers[n]; !joined {
+			numbers[n] = len(flows) - 1
+			for _, other := range slices.Concat(n.before, n.after) {
+				join(other)
+			}
+		}
+	}
+	for _, n := range all {
+		if _, joined := numbers[n]; !joined {
+			flows = append(flows, nil)
+			join(n)
+		}
+		flows[numbers[n]] = append(flows[numbers[n]], n)
+	}
+	return flows
+}
+
+// place puts a flow below the others. It sweeps over the columns a few times, drawing each node towards its neighbours.
 func (g *graph) place(all []*node) {
 	var columns [][]*node
 	for _, n := range all {
@@ -138,8 +166,12 @@ func (g *graph) place(all []*node) {
 		}
 	}
 	top := slices.MinFunc(all, func(a, b *node) int { return cmp.Compare(a.Y, b.Y) }).Y
+	start := margin
+	if g.Height > 0 {
+		start = g.Height - margin + rowGap
+	}
 	for _, n := range all {
-		n.Y += margin - top
+		n.Y += start - top
 		g.Width, g.Height = max(g.Width, n.X+nodeWidth+margin), max(g.Height, n.Y+n.height()+margin)
 	}
 }

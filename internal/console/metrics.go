@@ -11,6 +11,7 @@ import (
 
 	"github.com/waybill/waybill/internal/box"
 	"github.com/waybill/waybill/internal/host"
+	"github.com/waybill/waybill/internal/operate"
 )
 
 func portMetric(name, help string, labels ...string) *prometheus.Desc {
@@ -91,7 +92,7 @@ func (s *snapshot) addPort(p *portView, peaks *peaks) {
 		age = time.Since(*p.OldestPending).Seconds()
 	}
 	s.gauge(oldestMetric, age, p.Name, p.Kind)
-	for _, state := range []host.State{host.Running, host.Throttled, host.Closed, host.Blocked, host.OnBackup, host.Paused, host.Stopped, host.Disabled} {
+	for _, state := range []host.State{host.Running, host.Throttled, host.Closed, host.Blocked, host.OnBackup, host.Paused, host.Stopped, host.Disabled, operate.Idle, operate.Removed} {
 		s.gauge(stateMetric, oneIf(p.State == state), p.Name, p.Kind, string(state))
 	}
 	if p.Expect > 0 {

@@ -14,6 +14,7 @@ import (
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/operate"
 	"github.com/waybill/waybill/internal/pipeline"
+	"github.com/waybill/waybill/internal/setting"
 )
 
 const (
@@ -76,7 +77,7 @@ func sendJSON[T any](w http.ResponseWriter, status int, value T) error {
 	if err == nil {
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(status)
-		_, _ = w.Write(append(text, '\n')) // the client may have gone
+		_, _ = w.Write(append(operate.HarmlessJSON(text), '\n')) // the client may have gone
 	}
 	return err
 }
@@ -133,6 +134,21 @@ func (r *request) story() (*box.Story, error) {
 		return nil, err
 	}
 	return r.operator.Show(r.Context(), id)
+}
+
+// takesOnly refuses a parameter that would be passed over, since the answer would then be for more than was meant.
+func (r *request) takesOnly(names ...string) error {
+	for name, values := range r.URL.Query() {
+		switch {
+		case r.Method == http.MethodPost:
+			return operate.Mistake("an action takes nothing from its address; put %q in the request's body", name)
+		case !slices.Contains(names, name):
+			return operate.Mistake("this address has no parameter %q%s", name, setting.Suggest(name, names))
+		case len(values) > 1:
+			return operate.Mistake("%s is given more than once", name)
+		}
+	}
+	return nil
 }
 
 // number reads a parameter of the query.

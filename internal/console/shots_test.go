@@ -49,9 +49,11 @@ func TestShotsOfAnEmptyApp(t *testing.T) {
 	needShots(t)
 	b := newRig(t, tangle).start().browse()
 	b.shoot("empty-login", "/login", "0")
+	b.shoot("empty-expired", "/login?pass=old", "0")
 	b.do(chromedp.Navigate(b.SignInLink("operator")))
 	for name, path := range map[string]string{
-		"overview": "/", "suspended": "/suspended", "messages": "/messages", "loads": "/loads", "activity": "/activity", "steps": "/ports/first", "problem": "/nowhere",
+		"overview": "/", "suspended": "/suspended", "messages": "/messages", "loads": "/loads", "activity": "/activity",
+		"port": "/ports/orders", "steps": "/ports/first", "no-match": "/messages?q=1042", "no-cause": "/causes/0", "problem": "/nowhere",
 	} {
 		b.shoot("empty-"+name, path, "0")
 	}
@@ -83,5 +85,6 @@ func TestShotsOfTheDemo(t *testing.T) {
 		b.shoot("busy-"+name, path, "0")
 	}
 	b.shoot("busy-edit", "/messages/"+r.idOf("q=42"), `document.querySelector("details").open = true`)
+	b.shoot("busy-delivered", "/messages/"+r.idOf("q=7&port=new-orders"), "0")
 	b.shoot("busy-confirm", "/suspended", `document.querySelector("[popover]").showPopover()`)
 }

@@ -2,15 +2,12 @@ package console
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/waybill/waybill/internal/adapter/load"
 	"github.com/waybill/waybill/internal/box"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/operate"
-	"github.com/waybill/waybill/internal/orchestration"
 )
 
 type storyPage struct {
@@ -73,49 +70,4 @@ func (r *request) renderStory(status int, d *draft) error {
 		page.Runs = append(page.Runs, run{instance, mark(shapes, instance.Whereabouts, cause)})
 	}
 	return r.render(status, "story", story.ID.String(), page)
-}
-
-// A shape is a step, and what an instance has to do with it.
-type shape struct {
-	orchestration.Shape
-	Waiting, Failed, Paused, Resumes bool
-	Lanes                            []lane
-}
-
-type lane struct {
-	orchestration.Arm
-	Shapes []shape
-}
-
-// mark is given the cause of a suspension, which begins with the step if that is a suspend.
-func mark(steps []orchestration.Shape, at box.Whereabouts, cause string) []shape {
-	shapes := make([]shape, len(steps))
-	for i, step := range steps {
-		shapes[i] = shape{Shape: step, Waiting: strings.Contains(at.Waiting, step.Name), Failed: at.Failed == step.Name, Resumes: strings.Contains(at.ResumesAt, step.Name)}
-		shapes[i].Paused = at.Failed == "" && strings.HasPrefix(cause, step.Name)
-		for _, arm := range step.Arms {
-			shapes[i].Lanes = append(shapes[i].Lanes, lane{arm, mark(arm.Steps, at, cause)})
-		}
-	}
-	return shapes
-}
-
-// A piece is some text, or the id of a message in it.
-type piece struct {
-	Text string
-	IsID bool
-}
-
-var idPattern = regexp.MustCompile("`waybill show ([a-z0-9]{6}-[0-9]+-[0-9]+)`" + `|\b([a-z][0-9a-f]{5}-[0-9]+-[0-9]+(?:-edit[0-9]+)?)\b`)
-
-// pieces finds the ids in an error or an event, so that each can be a link. One that begins a file's name is left alone.
-func pieces(text string) (all []piece) {
-	text = operate.Harmless(text)
-	done := 0
-	for _, m := range idPattern.FindAllStringSubmatchIndex(text, -1) {
-		if m[0] == 0 || text[m[0]-1] == ' ' {
-			all, done = append(all, piece{Text: text[done:m[0]]}, piece{text[max(m[2], m[4]):max(m[3], m[5])], true}), m[1]
-		}
-	}
-	return append(all, piece{Text: text[done:]})
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/waybill/waybill/internal/adapter/load"
+	"github.com/waybill/waybill/internal/box"
 	"github.com/waybill/waybill/internal/format"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/pipeline"
@@ -27,6 +28,12 @@ func ForEditing(body message.Body, as message.Format) (encoder pipeline.Encoder,
 		return pipeline.EncoderOf(message.JSON), &message.Message{Body: withValidText(body)}, err.Error() + ". It is shown as JSON, with U+FFFD for any invalid bytes."
 	}
 	return encoder, m, ""
+}
+
+// A StoryWithBody is a message as JSON, with its body if that was asked for.
+type StoryWithBody struct {
+	*box.Story
+	Body json.RawMessage `json:"body,omitempty"`
 }
 
 // BodyAsJSON gives rows and JSON as they are, and any other document as a string.

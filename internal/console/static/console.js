@@ -61,8 +61,10 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+// A diagram that is wider than the page opens at the step that matters, or else at its start.
 for (const diagram of document.querySelectorAll(".diagram")) {
-  diagram.parentNode.scrollLeft = (diagram.parentNode.scrollWidth - diagram.parentNode.clientWidth) / 2;
+  const middleOf = (element) => (({ left, right }) => (left + right) / 2)(element.getBoundingClientRect());
+  diagram.parentNode.scrollLeft = middleOf(diagram.querySelector(".failed, .waiting") ?? diagram) - middleOf(diagram.parentNode);
 }
 
 setTimeout(keepRefreshing, refreshEvery / 4);

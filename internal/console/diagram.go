@@ -1,0 +1,33 @@
+package console
+
+import (
+	"strings"
+
+	"github.com/waybill/waybill/internal/box"
+	"github.com/waybill/waybill/internal/orchestration"
+)
+
+// A shape is a step, and what an instance has to do with it.
+type shape struct {
+	orchestration.Shape
+	Waiting, Failed, Paused, Resumes bool
+	Lanes                            []lane
+}
+
+type lane struct {
+	orchestration.Arm
+	Shapes []shape
+}
+
+// mark is given the cause of a suspension, which begins with the step if that is a suspend.
+func mark(steps []orchestration.Shape, at box.Whereabouts, cause string) []shape {
+	shapes := make([]shape, len(steps))
+	for i, step := range steps {
+		shapes[i] = shape{Shape: step, Waiting: strings.Contains(at.Waiting, step.Name), Failed: at.Failed == step.Name, Resumes: strings.Contains(at.ResumesAt, step.Name)}
+		shapes[i].Paused = at.Failed == "" && strings.HasPrefix(cause, step.Name)
+		for _, arm := range step.Arms {
+			shapes[i].Lanes = append(shapes[i].Lanes, lane{arm, mark(arm.Steps, at, cause)})
+		}
+	}
+	return shapes
+}

@@ -1,0 +1,52 @@
+package console
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+type loginPage struct{ Name, Next, Problem string }
+
+func showLogin(r *request) error {
+	pass := r.FormValue("pass")
+	if pass == "" {
+		return r.render(http.StatusOK, "login", "Sign in", loginPage{Next: r.FormValue("next")})
+	}
+	if v, valid := r.tokens.open(forLink, pass); valid {
+		return r.beginSession(v)
+	}
+	return r.render(http.StatusUnauthorized, "login", "Sign in", loginPage{Problem: "That link has expired. Sign in with the token."})
+}
+
+func signIn(r *request) error {
+	if err := r.readForm(smallRequest); err != nil {
+		return err
+	}
+	name := r.PostFormValue("name")
+	if v, admitted := r.tokens.admit(strings.TrimSpace(r.PostFormValue("token")), cleanName(name)); admitted {
+		return r.beginSession(v)
+	}
+	return r.render(http.StatusUnauthorized, "login", "Sign in", loginPage{name, r.FormValue("next"), "That is not this console's token. If several apps run on this machine, this may be another's console: each logs its address."})
+}
+
+func (r *request) beginSession(v visitor) error {
+	v.Until = time.Now().Add(sessionFor).Unix()
+	http.SetCookie(r.w, r.cookie("session", r.tokens.seal(forSession, v), sessionFor))
+	return r.redirect(ownPath(r.FormValue("next"), "/"), "")
+}
+
+func signOut(r *request) error {
+	http.SetCookie(r.w, r.cookie("session", "", -time.Second))
+	return r.redirect("/login", "")
+}
+
+// ownPath keeps a redirect inside the console.
+func ownPath(target, otherwise string) string {
+	address, err := url.ParseRequestURI(target)
+	if err != nil || address.Scheme != "" || strings.HasPrefix(address.Path, "//") || strings.Contains(address.Path, `\`) {
+		return otherwise
+	}
+	return address.RequestURI()
+}

@@ -1,0 +1,107 @@
+package console
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/waybill/waybill/internal/box"
+	"github.com/waybill/waybill/internal/host"
+	"github.com/waybill/waybill/internal/operate"
+)
+
+// A state is the app's status, with what only the console knows.
+type state struct {
+	operate.Status
+	// All is in the file's order, with ports that have left it last.
+	All []*portView
+}
+
+type portView struct {
+	*operate.PortStatus
+	Name, Adapter string
+	Rate          float64
+	Expect        time.Duration
+	// Heard is when a port with Expect last received anything.
+	Heard  time.Time
+	Silent bool
+	// Alerts says that it is the port that gets them.
+	Alerts bool
+}
+
+func (r *request) readState() (s state, err error) {
+	a := r.operator.App
+	if s.Status, err = r.operator.Status(r.Context()); err != nil {
+		return s, err
+	}
+	watched, err := r.Box.Watched(r.Context())
+	rates, names := r.traffic.rates(), a.Names()
+	for _, name := range slices.Sorted(maps.Keys(s.Ports)) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	for _, name := range names {
+		view := &portView{PortStatus: s.Ports[name], Name: name, Adapter: a.AdapterOf(name), Rate: rates[name], Alerts: name == a.Settings.Alerts}
+		if port := a.ReceivePort(name); port != nil && port.Expect > 0 && port.Enabled {
+			hearing := host.HearingOf(watched, name)
+			view.Expect, view.Heard, view.Silent = port.Expect, hearing.At, hearing.Silent
+		}
+		s.All = append(s.All, view)
+	}
+	return s, err
+}
+
+func (s state) WorkingHosts() (n int) {
+	for _, h := range s.Hosts {
+		if h.State == box.Working {
+			n++
+		}
+	}
+	return n
+}
+
+// Inflow is messages a second, over all receive ports.
+func (s state) Inflow() (rate float64) {
+	for _, port := range s.All {
+		if port.Kind == "receive" {
+			rate += port.Rate
+		}
+	}
+	return rate
+}
+
+// Word is the port's state, unless all that is wrong with it is its silence.
+func (p *portView) Word() string {
+	if p.Silent && p.State == host.Running {
+		return "silent"
+	}
+	return string(p.State)
+}
+
+// Why explains any state but running.
+func (p *portView) Why() string {
+	switch p.State {
+	case host.Paused:
+		return "It cannot be reached, and is tried again until it can: " + p.LastError
+	case host.OnBackup:
+		return "It cannot be reached, so its backup takes its messages: " + p.LastError
+	case host.Blocked:
+		return "It keeps its order, and waits behind a failed message. " + p.LastError
+	case host.Throttled:
+		return "It waits for its backlog to shrink."
+	case host.Closed:
+		return "It is outside its window."
+	case host.Stopped:
+		return "An operator stopped it."
+	case host.Disabled:
+		return "Its settings say enabled: false."
+	case operate.Removed:
+		return "It has left the app with work unfinished."
+	}
+	if p.Silent {
+		return fmt.Sprintf("It has received nothing for %s, and expects something every %s.", lasting(time.Since(p.Heard)), lasting(p.Expect))
+	}
+	return ""
+}
