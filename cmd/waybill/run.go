@@ -21,17 +21,18 @@ import (
 type runVerb struct {
 	Drain bool          `help:"End when the sources are empty and no retry is due within --wait. The exit status is 3 if anything is suspended or stayed unreachable."`
 	Wait  time.Duration `default:"30s" help:"With --drain: how long to wait for a retry or for an unreachable port."`
-	// Service is the source of its entries in the Windows event log.
-	Service string `hidden:"" default:"waybill"`
+	// Service is the name that `service install` gave it.
+	Service string `hidden:""`
 	listening
 }
 
 func (v runVerb) Run(ctx context.Context, c *common) error {
 	ctx, stop := untilStopped(ctx)
 	defer stop()
-	if service.IsManaged() {
-		c.LogFile = cmp.Or(c.LogFile, filepath.Join(c.Dir, service.LogFile))
+	if !service.IsManaged(v.Service) {
+		return v.run(ctx, c, slog.LevelInfo)
 	}
+	c.LogFile = cmp.Or(c.LogFile, filepath.Join(c.Dir, service.LogFile))
 	return service.Run(ctx, v.Service, func(ctx context.Context) error { return v.run(ctx, c, slog.LevelInfo) })
 }
 

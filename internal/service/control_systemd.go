@@ -3,7 +3,6 @@
 package service
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -86,9 +85,3 @@ func whereFailuresAre(name string) string { return WhereLogsAre(name, "") }
 
 // WhereLogsAre says how to read a service's log.
 func WhereLogsAre(name, _ string) string { return "`journalctl -u " + name + "`" }
-
-// IsManaged reports whether the process has to be run through Run. Under systemd signals suffice.
-func IsManaged() bool { return false }
-
-// Run runs work.
-func Run(ctx context.Context, _ string, work func(context.Context) error) error { return work(ctx) }

@@ -1,13 +1,9 @@
-//go:build windows
-
 package service
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -81,48 +77,3 @@ func whereFailuresAre(name string) string {
 
 // WhereLogsAre says how to read a service's log.
 func WhereLogsAre(_, dir string) string { return filepath.Join(dir, LogFile) }
-
-// IsManaged reports whether the process has to be run through Run: the service manager started it, and it has no standard error.
-func IsManaged() bool { return !manager.Interactive() }
-
-// Run runs work until the service manager ends its context, and waits for it.
-func Run(ctx context.Context, name string, work func(context.Context) error) error {
-	if !IsManaged() {
-		return work(ctx)
-	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	s, err := manager.New(&program{ctx, stop, work, make(chan error, 1)}, &manager.Config{Name: name})
-	if err != nil {
-		return err
-	}
-	return s.Run()
-}
-
-type program struct {
-	ctx   context.Context
-	stop  context.CancelFunc
-	work  func(context.Context) error
-	ended chan error
-}
-
-func (p *program) Start(s manager.Service) error {
-	go func() {
-		err := p.work(p.ctx)
-		if p.ctx.Err() != nil {
-			p.ended <- err
-			return
-		}
-		if events, unavailable := s.SystemLogger(nil); unavailable == nil {
-			_ = events.Error("Waybill cannot go on: ", err)
-		}
-		// Windows restarts only a service that ends without saying that it has stopped.
-		os.Exit(1)
-	}()
-	return nil
-}
-
-func (p *program) Stop(manager.Service) error {
-	p.stop()
-	return <-p.ended
-}
