@@ -28,10 +28,11 @@ func (v importVerb) Run() error {
 		fmt.Printf(`Imported %s into %s: %d converted, %d with a difference, %d needing a person. Next:
 
   1. Read %s.
-  2. Copy .env.example to .env and fill it in, and enable the ports in waybill.yaml.
-  3. %s
+  2. Put messages that BizTalk has handled in tests/, and run %s
+  3. Copy .env.example to .env and fill it in, and enable the ports in waybill.yaml.
+  4. %s
 `, result.App, harmless(v.Out), len(result.With(report.Converted)), len(result.With(report.Differs)), open,
-			harmless(filepath.Join(v.Out, biztalk.ReportFile)), harmless(commandFor(v.Out, "check --connect")))
+			harmless(filepath.Join(v.Out, biztalk.ReportFile)), harmless(commandFor(v.Out, "test")), harmless(commandFor(v.Out, "check --connect")))
 	}
 	if err == nil && open > 0 {
 		return exitStatus(exitAttention)

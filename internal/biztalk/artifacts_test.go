@@ -98,7 +98,7 @@ func sends(name string, t transport, pipeline string, more ...string) string {
 
 // keeps writes a port that puts what it takes into a folder, under the names that the files had.
 func keeps(name string, more ...string) string {
-	return sends(name, folder(`%SourceFileName%`), passTransmit, more...)
+	return sends(name, folder(`Out\%SourceFileName%`), passTransmit, more...)
 }
 
 func twoWay(port string) string { return strings.Replace(port, ` Name=`, ` IsTwoWay="true" Name=`, 1) }

@@ -3,6 +3,7 @@ package biztalk
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/waybill/waybill/internal/biztalk/binding"
@@ -32,10 +33,42 @@ func localFolder(p *port, into *draft.Keys, direction string) string {
 	return direction + "/" + p.folder
 }
 
+// A stagingFolder is one that a send port writes to and a location reads. They share a variable, or the chain would break.
+type stagingFolder struct{ variable, reader string }
+
+// folderOf is the same for any two spellings of a FILE adapter's folder, and empty for any other adapter.
+func folderOf(t binding.Transport) string {
+	if kindOf(t) != fileAdapter {
+		return ""
+	}
+	folder, _ := splitAddress(t.Address)
+	return strings.ToLower(strings.TrimRight(strings.ReplaceAll(folder, "/", `\`), `\`))
+}
+
+func (c *converter) readersOf(t binding.Transport) []*receiver {
+	return where(c.receivers, func(r *receiver) bool { return folderOf(t) != "" && folderOf(r.Transport) == folderOf(t) })
+}
+
+// isStaging leaves out a folder whose files come back to it, as its defaults must be harmless.
+func (c *converter) isStaging(t binding.Transport) bool {
+	readers := c.readersOf(t)
+	writes := func(s *sender) bool { return folderOf(s.Primary) == folderOf(t) || folderOf(s.Backup) == folderOf(t) }
+	return readers != nil && slices.ContainsFunc(c.senders, writes) &&
+		!slices.ContainsFunc(readers, func(r *receiver) bool { return slices.ContainsFunc(c.reachedFrom(r), writes) })
+}
+
 func (c *converter) setFolder(p *port, into *draft.Keys, t binding.Transport, direction string) (keys *draft.Keys, name string) {
 	folder, name := splitAddress(t.Address)
 	folder, keys = cmp.Or(folder, t.Data.Take("FilePath")), into.Within("file")
-	keys.Expanded("dir", c.variables.Add(p.name, role(p, into, "dir"), localFolder(p, into, direction), was("The folder", c.secrets.Scrub(folder))))
+	shared, isShared := c.staging[folderOf(t)]
+	if !isShared {
+		shared = stagingFolder{c.variables.Add(p.name, role(p, into, "dir"), localFolder(p, into, direction), was("The folder", c.secrets.Scrub(folder))), p.name}
+	} else {
+		p.item.Remark("Its folder is that of %s, as it was in BizTalk.", report.Code(shared.reader))
+	}
+	if keys.Expanded("dir", shared.variable); direction == "in" && c.isStaging(t) {
+		c.staging[folderOf(t)] = shared
+	}
 	if t.Data.Take("Username", "Password") != "" {
 		p.item.NeedsPerson("It reached its folder with a login of its own. Give the account that runs Waybill access to it.")
 	}
@@ -57,6 +90,7 @@ func (c *converter) setTaking(r *receiver, keys *draft.Keys, mask string) {
 	if mask != "*" && mask != "*.*" {
 		keys.Expanded("mask", c.withoutSecrets(r.port, "mask", legal, draft.Escape))
 	}
+	r.sample = strings.NewReplacer("*.*", "sample.xml", "*", "sample", "?", "0", ";", "0", ",", "0", "/", "0", `\`, "0").Replace(c.secrets.Scrub(mask))
 	keys.Flag("archive", false)
 	r.item.Note(takingFiles)
 }
@@ -79,60 +113,6 @@ func (c *converter) sendFiles(s *sender, into *draft.Keys, t binding.Transport) 
 	if t.Data.Take("CopyMode"); t.Data.Flag("UseTempFileOnWrite", false) {
 		s.item.Remark("Every file is written under a temporary name first, with no setting.")
 	}
-}
-
-const offset = `{{ now().Format("-07")[:1] }}{{ trimPrefix(now().Format("-0700")[1:], "0") }}`
-
-var (
-	macro = regexp.MustCompile(`(?i)%(MessageID|SourceFileName|datetime|datetime\.tz|datetime_bts2000|time|time\.tz|(?:Source|Destination)Party(?:Qualifier)?)%`)
-	times = map[string]string{
-		"datetime":         `{{ now().UTC().Format("2006-01-02T150405") }}`,
-		"time":             `{{ now().UTC().Format("150405") }}`,
-		"datetime.tz":      `{{ now().Format("2006-01-02T150405") }}` + offset,
-		"time.tz":          `{{ now().Format("150405") }}` + offset,
-		"datetime_bts2000": `{{ replace(now().UTC().Format("20060102150405.0"), ".", "") }}`,
-	}
-	unknownMacro = regexp.MustCompile(`%[\w.]+%`)
-	braces       = regexp.MustCompile(`\{\{+|\{$`)
-)
-
-// inTemplate keeps text from being read as an expression.
-func inTemplate(text string) string {
-	return braces.ReplaceAllString(text, `{{ "$0" }}`)
-}
-
-func (c *converter) setFileName(s *sender, keys *draft.Keys, original string) {
-	_, name := splitAddress(original)
-	if name = cmp.Or(strings.TrimRight(name, ". "), "%MessageID%.xml"); original != "" && name != original {
-		s.item.NeedsPerson("Its file name %s is not a plain name, and became %s.", c.show(original), c.show(name))
-	}
-	keys.Expanded("name", c.withoutSecrets(s.port, "file name", name, func(text string) (template string) {
-		end := 0
-		for _, at := range macro.FindAllStringIndex(text, -1) {
-			template, end = template+inTemplate(text[end:at[0]])+c.expandMacro(s, text[at[0]:at[1]]), at[1]
-		}
-		return draft.Escape(template + inTemplate(text[end:]))
-	}))
-	if unknown := unknownMacro.FindAllString(macro.ReplaceAllString(c.secrets.Scrub(name), " "), -1); unknown != nil {
-		s.item.Differs("%s is no macro of the FILE adapter, and stays in the name as it is written.", report.Code(unknown...))
-	}
-}
-
-func (c *converter) expandMacro(s *sender, written string) string {
-	switch name := strings.ToLower(strings.Trim(written, "%")); {
-	case name == "messageid":
-		s.item.Note(messageIDs)
-		return "{{ id }}"
-	case name == "sourcefilename" && s.takesOnlyFrom((*receiver).takesFiles):
-		return "{{ props.file }}"
-	case name == "sourcefilename":
-		s.item.Differs("A message that came from no file is named by its id, where BizTalk wrote `%%SourceFileName%%`.")
-		return "{{ props.file ?? id }}"
-	case times[name] != "":
-		return times[name]
-	}
-	s.item.NeedsPerson("Waybill has no parties, so %s stays in the file name. Put a property in its place.", report.Code(written))
-	return written
 }
 
 func (r *receiver) takesFiles() bool {

@@ -57,6 +57,7 @@ type converter struct {
 	portNames       draft.Names
 	listen          string
 	paths           draft.Names
+	staging         map[string]stagingFolder
 	receivers       []*receiver
 	senders         []*sender
 	// publishers are the ports as sources of messages, and failing as sources of routed failures.
@@ -72,7 +73,7 @@ func Import(o Options) (*report.Report, error) {
 	}
 	c := &converter{
 		placed: map[*project.File]string{}, maps: map[*project.File]*mapFile{}, mapsByName: map[string]*mapFile{},
-		pipelines: map[string]*pipeline{}, helpers: map[string]string{},
+		pipelines: map[string]*pipeline{}, helpers: map[string]string{}, staging: map[string]stagingFolder{},
 	}
 	err := c.read(o)
 	if err != nil {
@@ -93,6 +94,7 @@ func Import(o Options) (*report.Report, error) {
 		return nil, err
 	}
 	c.write(".env.example", c.variables.Example())
+	c.writeCases()
 	c.write(ReportFile, c.report.Markdown())
 	if _, err := os.Lstat(filepath.Join(o.Out, ".gitignore")); err != nil {
 		c.write(".gitignore", ".env\n.waybill/\n")
@@ -137,5 +139,11 @@ func causeOf(err error) error {
 	return err
 }
 
-// show spells text from the input for the report.
-func (c *converter) show(text string) string { return report.Code(c.secrets.Scrub(text)) }
+func where[T any](all []T, keep func(T) bool) (kept []T) {
+	for _, one := range all {
+		if keep(one) {
+			kept = append(kept, one)
+		}
+	}
+	return kept
+}

@@ -9,7 +9,6 @@ import (
 	"github.com/waybill/waybill/internal/biztalk/binding"
 	"github.com/waybill/waybill/internal/biztalk/draft"
 	"github.com/waybill/waybill/internal/biztalk/report"
-	"github.com/waybill/waybill/internal/biztalk/secret"
 	"github.com/waybill/waybill/internal/xml"
 )
 
@@ -36,6 +35,8 @@ type receiver struct {
 	mapping mapping
 	// polled is the root of a whole poll of a database, if it is known.
 	polled xml.Name
+	// sample is a name that fits its mask, if it has one.
+	sample string
 	// frame is the .NET names of the header and the trailer of its flat files.
 	frame [2]string
 	// isTaken says that it has a subscriber, feedsXML that one needs its messages as XML, and isOpaque that they have no type.
@@ -119,18 +120,11 @@ func duration(seconds int) string {
 	return strconv.Itoa(seconds) + "s"
 }
 
-// withoutSecrets spells text for a setting, with a variable in the place of each secret.
-func (c *converter) withoutSecrets(p *port, what, text string, spell func(string) string) string {
-	if strings.Contains(text, "${") || strings.Contains(text, "$(") {
-		p.item.NeedsPerson("Its %s has a `${...}` or `$(...)`, which a deployment tool may have filled in. It is kept as plain text.", what)
+// interval reads a number with a unit of its own, which is seconds by default.
+func (c *converter) interval(r *receiver, name string, byDefault int, unitName string) string {
+	seconds, known := map[string]int{"": 1, "seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}[strings.ToLower(r.Transport.Data.Peek(unitName))]
+	if known {
+		r.Transport.Data.Take(unitName)
 	}
-	pieces := c.secrets.Split(text)
-	written := spell(pieces[0])
-	if len(pieces) > 1 {
-		p.item.Differs("What looked like a secret in its %s is now a variable.", what)
-	}
-	for _, piece := range pieces[1:] {
-		written += c.variables.Add(p.name, "secret", secret.Placeholder, "The secret in its "+what+".") + spell(piece)
-	}
-	return written
+	return duration(max(1, max(1, seconds)*c.number(r.item, r.Transport.Data, name, byDefault)))
 }

@@ -202,7 +202,7 @@ func TestNamesStayText(t *testing.T) {
 		t.Errorf("a name broke a port:\n%s", regexp.MustCompile(".*do not pass.*").FindAllString(a.files["IMPORT.md"], -1))
 	}
 	for _, name := range slices.Sorted(maps.Keys(filesIn(t, filepath.Dir(a.dir)))) {
-		if !regexp.MustCompile(`^app/(maps/[\pL\pN_][^/]*\.js|waybill\.yaml|waybill\.schema\.json|IMPORT\.md|\.env\.example|\.gitignore)$`).MatchString(name) {
+		if !regexp.MustCompile(`^app/(maps/[\pL\pN_][^/]*\.js|waybill\.yaml|waybill\.schema\.json|tests/as-in-biztalk\.yaml\.example|IMPORT\.md|\.env\.example|\.gitignore)$`).MatchString(name) {
 			t.Errorf("it wrote %s", name)
 		}
 	}

@@ -56,15 +56,6 @@ func (c *converter) receiveSFTP(r *receiver) {
 	}
 }
 
-// interval reads a number with a unit of its own, which is seconds by default.
-func (c *converter) interval(r *receiver, name string, byDefault int, unitName string) string {
-	seconds, known := map[string]int{"": 1, "seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}[strings.ToLower(r.Transport.Data.Peek(unitName))]
-	if known {
-		r.Transport.Data.Take(unitName)
-	}
-	return duration(max(1, max(1, seconds)*c.number(r.item, r.Transport.Data, name, byDefault)))
-}
-
 func (c *converter) sendSFTP(s *sender, into *draft.Keys, t binding.Transport) {
 	keys, name := c.setServer(s.port, into, t, "out")
 	c.setFileName(s, keys, cmp.Or(t.Data.Take("TargetFileName"), name))

@@ -3,7 +3,10 @@ package trial
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/waybill/waybill/internal/format"
 	"github.com/waybill/waybill/internal/message"
@@ -38,6 +41,10 @@ func (c *comparison) texts(path, want, got string) {
 	}
 	if skip := same - mostShown/5; same > mostShown/2 {
 		want, got = "…"+strings.ToValidUTF8(want[skip:], ""), "…"+strings.ToValidUTF8(got[skip:], "")
+	}
+	if norm.NFC.String(want) == norm.NFC.String(got) { // they would look alike
+		c.add(path, strconv.QuoteToASCII(shortened(want)), strconv.QuoteToASCII(shortened(got)))
+		return
 	}
 	c.add(path, quoted(want), quoted(got))
 }

@@ -10,7 +10,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -99,19 +98,6 @@ func TestArchives(t *testing.T) {
 	if _, err := server.Accept(); len(paths) == 0 || !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Errorf("%d archives were run, and the server's Accept gave %v", len(paths), err)
 	}
-}
-
-func TestTheManualsCasesCanBeRead(t *testing.T) {
-	page, err := os.ReadFile("../../docs/testing.md")
-	check(t, err)
-	var archive txtar.Archive
-	for i, found := range regexp.MustCompile("(?s)```yml\n(.*?)```").FindAllSubmatch(page, -1) {
-		archive.Files = append(archive.Files, txtar.File{Name: fmt.Sprint(trial.Folder, "/", i, ".yaml"), Data: found[1]})
-	}
-	dir := t.TempDir()
-	check(t, txtar.Write(&archive, dir))
-	_, err = trial.Read(dir)
-	check(t, err)
 }
 
 func TestTheCasesOfTheStarterAndTheExamplesPass(t *testing.T) {

@@ -26,7 +26,7 @@ var (
 	typePattern = regexp.MustCompile(`^([a-z0-9]+) ?(?:\( ?(\d{1,5}|max) ?(?:, ?(\d{1,4}) ?)?\))?( with time zone)?`)
 	tailPattern = regexp.MustCompile(`^( identity(?: ?\([\d, ]+\))?| auto_increment)?( not null| null)?( default .+?)?( not null| null)?$`)
 	longNames   = strings.NewReplacer("character varying", "varchar", "character", "char", "double precision", "double", " without time zone", "")
-	plainTypes = func() map[string]database.Column {
+	plainTypes  = func() map[string]database.Column {
 		types := map[string]database.Column{}
 		for names, column := range map[string]database.Column{
 			"text ntext varchar nvarchar": {Family: database.Text},

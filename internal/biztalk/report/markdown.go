@@ -30,9 +30,10 @@ const nextSteps = `
 ## Next
 
 1. Settle each item below that **needs a person**, and read the differences.
-2. Copy ` + "`.env.example` to `.env`" + ` and fill it in. No password or key was copied.
-3. Remove ` + "`enabled: false` from the ports of one interface, and run `waybill check --connect`" + `.
-4. Disable that interface's receive locations in BizTalk, and start ` + "`waybill run`" + `.
+2. Make cases of messages that BizTalk has handled, and run ` + "`waybill test`" + `. It needs no server.
+3. Copy ` + "`.env.example` to `.env`" + ` and fill it in. No password or key was copied.
+4. Remove ` + "`enabled: false` from the ports of one interface, and run `waybill check --connect`" + `.
+5. Disable that interface's receive locations in BizTalk, and start ` + "`waybill run`" + `.
 
 Hosts and handlers have no counterpart: one process runs every port.
 `
