@@ -160,6 +160,8 @@ type Prepared struct {
 	Next time.Time
 	// Doubt, of a poll, is why nobody can tell whether its rows are claimed.
 	Doubt error
+	// Overlaps, of a poll, says that more is ready, and that the next poll may begin before this one is committed.
+	Overlaps bool
 	// Again, of a poll that has no effect before its Commit, leaves what it brought for the next poll.
 	Again func()
 	// Abort undoes what Settle can do without. It is safe after Commit.

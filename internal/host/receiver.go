@@ -2,17 +2,13 @@ package host
 
 import (
 	"context"
-	"errors"
 	"sync/atomic"
 	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/waybill/waybill/internal/adapter"
 	"github.com/waybill/waybill/internal/app"
 	"github.com/waybill/waybill/internal/box"
 	"github.com/waybill/waybill/internal/clock"
-	"github.com/waybill/waybill/internal/message"
 )
 
 // A receiver polls one source: claim, stage in the box, commit, release.
@@ -28,6 +24,7 @@ type receiver struct {
 	unlisten       func()    // while it listens
 	pending        pendingKeys
 	committed      *committedPoll // until it is released
+	ahead          *claiming      // the next poll, if it has begun
 	throttledSince time.Time
 	busySince      time.Time
 	// emptyAt is the crew's effects before the last poll that found nothing.
@@ -47,12 +44,17 @@ func newReceiver(c *crew, port *app.ReceivePort) *receiver {
 	r := &receiver{port: port}
 	r.worker = c.hire(box.Queue{Port: port.Name, Work: box.Receiving}, func(ctx context.Context) (*rest, error) {
 		waiting, err := r.receive(ctx)
+		if r.unsure {
+			r.dropAhead() // or it could overtake the poll that is in doubt
+		}
 		r.tellListener(err)
 		return waiting, err
 	})
 	r.source, r.settles = &link{Participant: port.Source, log: r.log}, true
+	r.letGo = r.dropAhead
 	r.tidy = func(ctx context.Context) {
 		r.stopListening()
+		r.dropAhead()
 		r.source.tidy(ctx, c.box)
 	}
 	return r
@@ -185,71 +187,4 @@ func (r *receiver) untilNextPoll(load box.Load) *rest {
 	}
 	r.setState(Running, nil)
 	return waiting
-}
-
-func (r *receiver) poll(ctx context.Context, load box.Load) error {
-	unhurried := ctx
-	if !r.port.TakesDocuments() { // a file takes as long as it is large; a site has its own time-outs
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, attemptFor)
-		defer cancel()
-	}
-	began, effects := clock.Now(), r.crew.effects.Load()
-	attempt := box.Attempt{ID: uuid.NewString(), Queue: r.queue}
-	batch, prepared, err := r.port.Source.Poll(ctx, adapter.Attempt{
-		ID: attempt.ID, Store: r.crew.box.Store, Seen: r.seen,
-		IDOf: func(place int) message.ID {
-			return message.ID{Box: r.crew.box.Tag(), Segment: attempt.Segment, Ordinal: place}
-		},
-		Pending: func(ctx context.Context) (func(message.Key) (adapter.Earlier, bool), error) {
-			return r.pending.snapshot(ctx, r.crew.box, r.port.Name)
-		},
-	})
-	if err != nil {
-		r.source.pause(err)
-		return nil
-	}
-	if r.held.Store(prepared.Held); batch == nil {
-		r.source.worked()
-		r.polledAt, r.arriving = began, prepared.Next
-		r.emptyAt.Store(effects)
-		return r.abandonOverdue(ctx, load, began.Add(-reofferGrace))
-	}
-	defer prepared.Abort()
-	attempt.Note = prepared.Note
-	r.inspect(batch)
-	if attempt.Segment, err = r.crew.box.Stage(ctx, attempt, batch); errors.Is(err, box.ErrChanged) && prepared.Again != nil {
-		prepared.Again() // one of them is a repeat of what another host has just staged
-		return nil
-	} else if err != nil {
-		return err
-	}
-	results, err := prepared.Commit(ctx)
-	if err != nil {
-		r.unsure = true
-		r.source.pause(err)
-		return nil
-	}
-	r.notBefore = began.Add(r.port.Source.Pace().Found)
-	r.committed = &committedPoll{attempt.ID, settlement{known: true, results: results, err: prepared.Doubt}}
-	released, err := r.publish(unhurried, attempt, batch, r.committed.settlement)
-	if r.unsure = !released; released {
-		r.source.worked()
-		r.setState(Running, nil)
-	}
-	if errors.Is(err, box.ErrBusy) {
-		return nil
-	}
-	return err
-}
-
-func (r *receiver) abandonOverdue(ctx context.Context, load box.Load, due time.Time) error {
-	if load.Reoffer.IsZero() || load.Reoffer.After(due) {
-		return nil
-	}
-	abandoned, err := r.crew.box.Abandon(ctx, r.port.Name, due)
-	if abandoned > 0 {
-		r.log.Warn("suspended failed messages whose rows the source did not offer again", "count", abandoned)
-	}
-	return err
 }

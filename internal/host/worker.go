@@ -45,6 +45,8 @@ type worker struct {
 	queue box.Queue
 	log   *slog.Logger
 	turn  func(ctx context.Context) (*rest, error)
+	// letGo, if set, gives up before each rest what one turn keeps for the next.
+	letGo func()
 	// tidy, if set, runs once at the end.
 	tidy func(ctx context.Context)
 	// settles says that it makes attempts, and so has to look for those that other hosts leave.
@@ -106,6 +108,9 @@ func (w *worker) run(ctx context.Context) {
 		if r == nil {
 			w.locked(func() { w.rest = rest{} })
 			continue
+		}
+		if w.letGo != nil {
+			w.letGo()
 		}
 		if !r.running {
 			w.crew.box.Unreserve(ctx, w.queue)

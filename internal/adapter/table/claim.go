@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -85,6 +86,7 @@ func (s *source) poll(ctx context.Context, attempt adapter.Attempt, limit int) (
 		rows, err := s.claim(ctx, tx, p, attempt.ID, limit, returning)
 		if len(rows) > 0 {
 			batch, prepared.Included = s.batchOf(p, attempt.ID, returning, rows), []int{0}
+			prepared.Overlaps = len(rows) == s.settings.Batch && p.claimsOverlap() && s.DB.Address.File == ""
 			if !s.DB.HasReceipts && p.claim != nil {
 				prepared.Note = noteOf(batch)
 			}
@@ -98,6 +100,14 @@ func (s *source) poll(ctx context.Context, attempt adapter.Attempt, limit int) (
 		prepared.Abort()
 	}
 	return batch, prepared, nil
+}
+
+var subquery = regexp.MustCompile(`(?i)\bselect\b`)
+
+// claimsOverlap reports whether a claim takes the same rows whether or not the one before it is committed.
+// A subquery may be asking which rows are working, and a new tracking row cannot be skipped as a locked one is.
+func (p *plan) claimsOverlap() bool {
+	return !subquery.MatchString(p.Where) && p.Tracking.Missing != "ready"
 }
 
 // claim takes ready rows and failed ones separately, so that each can use an index. Looking for failed rows
