@@ -82,7 +82,7 @@ type Session interface {
 	Describe(ctx context.Context, name TableName) (*Table, error)
 	// Claim marks rows that no other transaction holds, and returns them in any order.
 	Claim(ctx context.Context, claim Claim) ([][]message.Value, error)
-	// Insert writes values that have passed Column.Fit.
+	// Insert writes values that have passed Column.Fit. Neither it nor Upsert changes them.
 	Insert(ctx context.Context, table *Table, columns []*Column, rows [][]message.Value) error
 	// Upsert updates the rows that have each key, and inserts where there is none. The first columns are the key,
 	// which is never NULL and is not repeated among the rows.

@@ -95,10 +95,7 @@ func (t *trip) attempt(ctx context.Context, jobs []box.Job) (undone []box.Job, c
 		t.to.worked()
 		return nil, nil, nil
 	}
-	attempt.Note, attempt.Jobs = prepared.Note, make([]box.Job, len(prepared.Included))
-	for i, place := range prepared.Included {
-		attempt.Jobs[i] = jobs[place]
-	}
+	attempt.Note, attempt.Jobs = prepared.Note, jobsAt(jobs, prepared.Included)
 	t.halted = t.halted || len(prepared.Included)+len(prepared.Refused) < len(jobs)
 	if err := t.crew.box.Hold(ctx, attempt); errors.Is(err, box.ErrChanged) {
 		t.unsure, t.halted = true, true
@@ -107,6 +104,17 @@ func (t *trip) attempt(ctx context.Context, jobs []box.Job) (undone []box.Job, c
 		return nil, nil, err
 	}
 	return t.commit(ctx, outside, &attempt, prepared)
+}
+
+func jobsAt(jobs []box.Job, places []int) []box.Job {
+	if len(places) == len(jobs) && slices.IsSorted(places) {
+		return jobs
+	}
+	picked := make([]box.Job, len(places))
+	for i, place := range places {
+		picked[i] = jobs[place]
+	}
+	return picked
 }
 
 func (t *trip) commit(ctx, outside context.Context, attempt *box.Attempt, prepared *adapter.Prepared) (undone []box.Job, cause, boxErr error) {

@@ -9,6 +9,7 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -48,6 +49,7 @@ type Ending struct {
 // Run runs until ctx ends or the app is drained, and then finishes the work in hand. It closes the app.
 func (h *Host) Run(ctx context.Context) (Ending, error) {
 	defer func() { h.App.Close() }()
+	defer runtime.KeepAlive(headroom())
 	if err := h.Box.Admit(ctx); err != nil {
 		return Ending{}, err
 	}

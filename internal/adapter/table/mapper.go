@@ -123,6 +123,7 @@ func (m *mapper) layoutOf(shape *message.Shape) *layout {
 
 // mapAll includes each message that fits and refuses the others.
 func (m *mapper) mapAll(messages []*message.Message, ordered bool, prepared *adapter.Prepared) (mapped [][]mappedRow, _ error) {
+	mapped, prepared.Included = make([][]mappedRow, 0, len(messages)), make([]int, 0, len(messages))
 	for i, msg := range messages {
 		rows, err := m.rowsOf(msg)
 		if message.FailureOf(err) == message.Rejected {
@@ -147,14 +148,10 @@ func (m *mapper) rowsOf(msg *message.Message) ([]mappedRow, error) {
 			return nil, err
 		}
 	}
-	rows, scope := make([]mappedRow, len(records)), new(*msg)
-	scope.ReadNumber = m.Decimal.Read
+	rows := make([]mappedRow, len(records))
 	for n, record := range records {
-		if isList {
-			scope.Body = record
-		}
 		l := m.layoutOf(record.Shape)
-		values, err := m.valuesOf(l, scope, record)
+		values, err := m.valuesOf(l, m.scopeOf(msg, record, isList), record)
 		if err != nil && len(records) > 1 {
 			return nil, fmt.Errorf("row %d: %w", n+1, err)
 		} else if err != nil {
@@ -165,22 +162,45 @@ func (m *mapper) rowsOf(msg *message.Message) ([]mappedRow, error) {
 	return rows, nil
 }
 
+// scopeOf returns nil if no expression needs one.
+func (m *mapper) scopeOf(msg *message.Message, record message.Row, isList bool) *message.Message {
+	if m.listed == nil {
+		return nil
+	}
+	scope := *msg
+	if scope.ReadNumber = m.Decimal.Read; isList {
+		scope.Body = record
+	}
+	return &scope
+}
+
+// valuesOf returns the record's own values for as long as they are the row, as between two like tables they are.
 func (m *mapper) valuesOf(l *layout, scope *message.Message, record message.Row) (values []message.Value, err error) {
 	if l.err != nil {
 		return nil, l.err
 	}
-	values = make([]message.Value, len(l.columns))
+	values, shared := record.Values, len(record.Values) == len(l.columns)
+	if !shared {
+		values = make([]message.Value, len(l.columns))
+	}
 	for i, column := range l.columns {
+		var value message.Value
 		if l != m.listed {
-			values[i] = record.Values[l.sources[i]]
-		} else if values[i], err = m.Columns[l.sources[i]].Value.Value(scope); err != nil {
+			value = record.Values[l.sources[i]]
+		} else if value, err = m.Columns[l.sources[i]].Value.Value(scope); err != nil {
 			return nil, fmt.Errorf("column %s: %w", column.Name, err)
 		}
-		if values[i], err = column.Fit(values[i], l.readings[i]); err != nil {
+		if value, err = column.Fit(value, l.readings[i]); err != nil {
 			return nil, err
 		}
-		if i < len(m.key) && values[i].Kind == message.Null {
+		if i < len(m.key) && value.Kind == message.Null {
 			return nil, message.Rejected.Errorf("the key column %s is NULL, so upsert cannot find its row", column.Name)
+		}
+		if value != values[i] {
+			if shared {
+				values, shared = slices.Clone(values), false
+			}
+			values[i] = value
 		}
 	}
 	return values, nil

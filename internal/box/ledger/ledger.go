@@ -167,14 +167,14 @@ type Ledger struct {
 	now      time.Time
 	lanes    []*lane
 	interned map[Standing]*Standing
-	last     *Standing
 	places   map[int]map[string]int64 // inherited in this step
 	adopted  map[box.Ref]int          // likewise: the entry that each instance went to
 }
 
 type lane struct {
 	Lane
-	at []*Standing // by entry; nil where the entry is not in the lane
+	at   []*Standing // by entry; nil where the entry is not in the lane
+	last *Standing   // that was set, which the next entry mostly shares
 }
 
 // An Event is one thing that happened to some entries. There is a detail for each.
@@ -189,8 +189,9 @@ func New(header Header, tasks []Task, now time.Time) *Ledger {
 	l := &Ledger{Header: header, now: now, interned: map[Standing]*Standing{}, places: map[int]map[string]int64{}, adopted: map[box.Ref]int{}}
 	for _, task := range tasks {
 		in := l.lane(task.Lane)
+		standing := l.intern(in, &task.Standing)
 		for _, entry := range task.Entries {
-			l.set(in, entry, task.Standing)
+			in.at[entry] = standing
 		}
 	}
 	return l
@@ -201,24 +202,31 @@ func (l *Ledger) Tasks() []Task {
 	var tasks []Task
 	for _, in := range l.lanes {
 		places := map[*Standing]int{}
-		var last *Standing
-		place := 0
-		for entry, standing := range in.at {
-			if standing == nil {
+		for first, end := 0, 0; first < l.Size; first = end {
+			standing := in.at[first]
+			if end = in.endOfRun(first); standing == nil {
 				continue
 			}
-			if standing != last {
-				var seen bool
-				if place, seen = places[standing]; !seen {
-					place, places[standing] = len(tasks), len(tasks)
-					tasks = append(tasks, Task{Lane: in.Lane, Standing: *standing})
-				}
-				last = standing
+			if _, seen := places[standing]; !seen {
+				places[standing], tasks = len(tasks), append(tasks, Task{Lane: in.Lane, Standing: *standing})
 			}
-			tasks[place].Entries = append(tasks[place].Entries, entry)
+			task := &tasks[places[standing]]
+			task.Entries = slices.Grow(task.Entries, end-first)
+			for entry := first; entry < end; entry++ {
+				task.Entries = append(task.Entries, entry)
+			}
 		}
 	}
 	return tasks
+}
+
+// endOfRun returns the next entry that does not stand as this one does.
+func (in *lane) endOfRun(first int) int {
+	end := first + 1
+	for end < len(in.at) && in.at[end] == in.at[first] {
+		end++
+	}
+	return end
 }
 
 func (l *Ledger) lane(name Lane) *lane {
@@ -227,7 +235,7 @@ func (l *Ledger) lane(name Lane) *lane {
 			return in
 		}
 	}
-	l.lanes = append(l.lanes, &lane{name, make([]*Standing, l.Size)})
+	l.lanes = append(l.lanes, &lane{Lane: name, at: make([]*Standing, l.Size)})
 	return l.lanes[len(l.lanes)-1]
 }
 
@@ -236,13 +244,17 @@ func (l *Ledger) laneOf(port string, work box.Work) *lane {
 }
 
 func (l *Ledger) set(in *lane, entry int, standing Standing) {
-	if l.last == nil || *l.last != standing {
-		if l.last = l.interned[standing]; l.last == nil {
-			l.last = new(standing)
-			l.interned[standing] = l.last
+	in.at[entry] = l.intern(in, &standing)
+}
+
+func (l *Ledger) intern(in *lane, standing *Standing) *Standing {
+	if in.last == nil || *in.last != *standing {
+		if in.last = l.interned[*standing]; in.last == nil {
+			in.last = new(*standing)
+			l.interned[*standing] = in.last
 		}
 	}
-	in.at[entry] = l.last
+	return in.last
 }
 
 // note keeps each entry's events in order: it adds to an earlier event only if no later one has the entry.

@@ -19,10 +19,10 @@ func (l *Ledger) Tally() map[Account]box.Counts {
 	tally := map[Account]box.Counts{}
 	count := func(account Account, statusOf func(entries []int) box.Status) {
 		counts := tally[account]
-		for entries := range l.Messages() {
+		for entries, alike := range l.alikeMessages() {
 			if status := statusOf(entries); status != "" {
-				counts.Received++
-				*counts.Of(status)++
+				counts.Received += alike
+				*counts.Of(status) += alike
 			}
 		}
 		tally[account] = counts
@@ -44,6 +44,27 @@ func (l *Ledger) Tally() map[Account]box.Counts {
 		}
 	}
 	return tally
+}
+
+// alikeMessages yields the first of each run of messages that stand alike in every lane, and the run's length.
+func (l *Ledger) alikeMessages() iter.Seq2[[]int, int64] {
+	return func(yield func([]int, int64) bool) {
+		if l.Whole {
+			yield(l.All(), 1)
+			return
+		}
+		first, ends := []int{0}, make([]int, len(l.lanes))
+		for end := 0; end < l.Size; first[0] = end {
+			for i, in := range l.lanes {
+				if ends[i] == first[0] {
+					ends[i] = in.endOfRun(first[0])
+				}
+			}
+			if end = slices.Min(ends); !yield(first, int64(end-first[0])) {
+				return
+			}
+		}
+	}
 }
 
 // Messages yields the entries of each message.

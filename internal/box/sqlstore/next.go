@@ -111,10 +111,6 @@ func (s *step) canTake(want box.Want, task waitingTask) bool {
 // take makes jobs of the first tasks. Tasks of one segment interleave, so an ordered port gets only
 // what stands before the first task that is not taken.
 func (s *step) take(want box.Want, tasks []waitingTask, othersFollow bool) (jobs []box.Job, more bool, err error) {
-	type placedJob struct {
-		position int64
-		index    int
-	}
 	var order []placedJob
 	barrier, weight, weighed := int64(math.MaxInt64), 0, map[int64]*message.Batch{}
 	for i, task := range tasks {
@@ -136,6 +132,7 @@ func (s *step) take(want box.Want, tasks []waitingTask, othersFollow bool) (jobs
 			return nil, false, err
 		}
 		before := len(jobs)
+		order = slices.Grow(order, len(entries))
 		jobs = appendJobs(slices.Grow(jobs, len(entries)), box.Job{
 			Queue: task.Queue, Segment: task.segment, Copy: task.Copy, Edit: task.Edit, Backup: task.Backup,
 			Outcome: task.Outcome, Previous: task.Previous, Error: task.Report, Progress: task.Progress, Digest: task.Digest, Batch: batch,
@@ -144,18 +141,34 @@ func (s *step) take(want box.Want, tasks []waitingTask, othersFollow bool) (jobs
 			order = append(order, placedJob{task.Position(task.segment, jobs[j].Entries[0]), j})
 		}
 	}
-	slices.SortStableFunc(order, func(a, b placedJob) int { return cmp.Compare(a.position, b.position) })
-	taken := make([]box.Job, 0, min(len(order), want.Limit))
-	for _, placed := range order {
-		if len(taken) == want.Limit || (want.Ordered && placed.position > barrier) {
-			break
-		}
-		taken = append(taken, jobs[placed.index])
+	taken := inOrder(jobs, order)
+	if behind := slices.IndexFunc(order, func(p placedJob) bool { return p.position > barrier }); want.Ordered && behind >= 0 {
+		taken = taken[:behind]
 	}
+	taken = taken[:min(len(taken), want.Limit)]
 	if want.Queue.Work == box.Reporting {
 		return taken, more, s.shareOutcomes(taken)
 	}
 	return taken, more, s.attachMessages(taken)
+}
+
+type placedJob struct {
+	position int64
+	index    int
+}
+
+// inOrder sorts the places, and returns the jobs to match. Mostly they are so already.
+func inOrder(jobs []box.Job, order []placedJob) []box.Job {
+	byPosition := func(a, b placedJob) int { return cmp.Compare(a.position, b.position) }
+	if slices.IsSortedFunc(order, byPosition) {
+		return jobs
+	}
+	slices.SortStableFunc(order, byPosition)
+	sorted := make([]box.Job, len(jobs))
+	for i, placed := range order {
+		sorted[i] = jobs[placed.index]
+	}
+	return sorted
 }
 
 func (s *step) attachMessages(jobs []box.Job) (err error) {
