@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/waybill/waybill/internal/format/csv"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/xml"
 	"github.com/waybill/waybill/internal/xml/xpath"
@@ -20,7 +21,7 @@ type Record struct {
 }
 
 // Dataset streams a body's records: a CSV's lines, an array's items, the XML root's children, or what path selects if it is not nil.
-// Records that follow each other and have the same fields share a shape.
+// Records that follow each other and have the same fields share a shape. The slice of a record's values is used again for the next but one.
 func Dataset(body message.Body, path *xpath.Expr) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		var last *message.Shape
@@ -67,8 +68,9 @@ func eachRecord(body message.Body, path *xpath.Expr, emit func(Record) error) er
 			}
 		}
 	case document.Format == message.CSV:
-		for record, err := range CSVRecords(document) {
-			if err == nil {
+		var last, beforeLast []message.Value
+		for record, err := range readCSV(document, func(reader *csv.Reader) (csv.Record, error) { return reader.NextInto(beforeLast) }) {
+			if last, beforeLast = record.Row.Values, last; err == nil {
 				err = emit(Record{Row: record.Row, Line: record.Line})
 			}
 			if err != nil {

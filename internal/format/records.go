@@ -14,6 +14,20 @@ import (
 
 // CSVRecords streams a CSV document, with the settings that it was received under. It goes on after a *csv.RecordError.
 func CSVRecords(document *message.Document) iter.Seq2[csv.Record, error] {
+	return readCSV(document, (*csv.Reader).Next)
+}
+
+// CSVErrors is CSVRecords for a caller that wants only the errors.
+func CSVErrors(document *message.Document) iter.Seq2[csv.Record, error] {
+	return readCSV(document, func(reader *csv.Reader) (_ csv.Record, err error) {
+		for err == nil {
+			err = reader.Skip()
+		}
+		return csv.Record{}, err
+	})
+}
+
+func readCSV(document *message.Document, next func(*csv.Reader) (csv.Record, error)) iter.Seq2[csv.Record, error] {
 	return func(yield func(csv.Record, error) bool) {
 		settings := CSVSettings(document)
 		reader := csv.NewReader(Text(document), settings)
@@ -27,7 +41,7 @@ func CSVRecords(document *message.Document) iter.Seq2[csv.Record, error] {
 		}
 		shape.Blank = settings.NullText == ""
 		for {
-			record, err := reader.Next()
+			record, err := next(reader)
 			record.Row.Shape = shape
 			if _, recoverable := errors.AsType[*csv.RecordError](err); errors.Is(err, io.EOF) || !yield(record, err) || (err != nil && !recoverable) {
 				return

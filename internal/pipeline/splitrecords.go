@@ -46,8 +46,8 @@ func (d *Decoder) splitJSON(document *message.Document, props map[string]string,
 }
 
 func (d *Decoder) splitCSV(document *message.Document, props map[string]string, emit sink) error {
-	for _, err := range format.CSVRecords(document) {
-		if _, onlyItsRecord := errors.AsType[*csv.RecordError](err); err != nil && (!onlyItsRecord || !d.debatches() || document.Part) {
+	for _, err := range format.CSVErrors(document) {
+		if _, onlyItsRecord := errors.AsType[*csv.RecordError](err); !onlyItsRecord || !d.debatches() || document.Part {
 			return err
 		}
 	}

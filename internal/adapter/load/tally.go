@@ -18,15 +18,19 @@ type tally struct {
 	seed    maphash.Seed
 	columns []*database.Column
 	// steady is how many of the columns choose the bucket.
-	steady  int
-	sums    []uint64
-	encoded []byte
+	steady int
+	sums   []uint64
+	// unsummed waits to be added in one loop, whose cache misses overlap.
+	unsummed []term
+	encoded  []byte
 
 	sent, thereBefore, stored int64
 	// kept, in a second run, holds the rows of the suspect buckets.
 	kept    *differences
 	suspect []uint64
 }
+
+type term struct{ bucket, hash uint64 }
 
 // side says what a row is to the tally.
 type side int
@@ -48,7 +52,7 @@ func newTally(l *layout, size int64, earlier *tally) *tally {
 		t.seed, t.kept = earlier.seed, newDifferences(l)
 		// A trigger may write another value each time, and so into another bucket. Few rows can all be kept.
 		if earlier.stored > fewRows || earlier.thereBefore > fewRows || size > keptBytes/8 {
-			t.suspect = earlier.sums
+			t.suspect = earlier.sum()
 		}
 	}
 	return t
@@ -81,9 +85,20 @@ func (t *tally) count(row []message.Value, from side, at Position) {
 	case isStored:
 		t.stored, hash = t.stored+1, -hash
 	}
-	if t.sums[bucket] += hash; t.kept != nil && (t.suspect == nil || t.suspect[bucket] != 0) {
+	if t.unsummed = append(t.unsummed, term{bucket, hash}); len(t.unsummed) == 1024 {
+		t.sum()
+	}
+	if t.kept != nil && (t.suspect == nil || t.suspect[bucket] != 0) {
 		t.kept.count(t.encoded, row, from, at)
 	}
+}
+
+func (t *tally) sum() []uint64 {
+	for _, term := range t.unsummed {
+		t.sums[term.bucket] += term.hash
+	}
+	t.unsummed = t.unsummed[:0]
+	return t.sums
 }
 
 // distinct returns a test for whether a row is the first of its kind that it is shown.
@@ -103,5 +118,5 @@ func (t *tally) distinct() func(row []message.Value) bool {
 func (t *tally) found() int64 { return t.stored - t.thereBefore }
 
 func (t *tally) balances() bool {
-	return t.sent == t.found() && !slices.ContainsFunc(t.sums, func(sum uint64) bool { return sum != 0 })
+	return t.sent == t.found() && !slices.ContainsFunc(t.sum(), func(sum uint64) bool { return sum != 0 })
 }

@@ -27,17 +27,77 @@ func (s *Store) Store(ctx context.Context, source io.Reader) (*message.Document,
 		return document, err
 	}
 	document.Size, source = 0, io.MultiReader(bytes.NewReader(start), source)
-	chunk, compressed := make([]byte, chunkSize), []byte(nil)
-	for n := 0; ; n++ {
-		size, err := fill(source, chunk)
-		if err != nil || size == 0 {
-			return s.attach(document), err
+	// One group of chunks is compressed while the one before it is written.
+	var groups [2][chunksPerSync]conversion
+	for turn, written := 0, 0; ; turn++ {
+		filling, compressed := groups[turn%2][:], groups[(turn+1)%2][:]
+		size, err := readChunks(source, filling)
+		if err != nil {
+			return nil, err
 		}
-		document.Size, compressed = document.Size+int64(size), compressor.EncodeAll(chunk[:size], compressed[:0])
-		if err := s.write(ctx, "store", func(step *step) error { return step.putChunk(&document.Blob, n, compressed) }); err != nil {
+		if err := s.putChunks(ctx, &document.Blob, &written, compressed); err != nil {
 			return nil, message.Unreachable.Mark(err)
 		}
+		if document.Size += size; size == 0 {
+			return s.attach(document), nil
+		}
 	}
+}
+
+const chunksPerSync = 2
+
+// A conversion compresses or expands one chunk at a time, beside its caller.
+type conversion struct {
+	from, to []byte
+	done     chan error // nil unless it has been started
+}
+
+func (c *conversion) start(convert func(from, to []byte) ([]byte, error)) {
+	c.done = make(chan error, 1)
+	go func() {
+		var err error
+		c.to, err = convert(c.from, c.to[:0])
+		c.done <- err
+	}()
+}
+
+func (c *conversion) finish() ([]byte, error) {
+	err := <-c.done
+	c.done = nil
+	return c.to, err
+}
+
+func readChunks(source io.Reader, group []conversion) (total int64, _ error) {
+	for i := range group {
+		chunk := &group[i]
+		chunk.from = slices.Grow(chunk.from[:0], chunkSize)[:chunkSize]
+		size, err := fill(source, chunk.from)
+		if err != nil || size == 0 {
+			return total, err
+		}
+		chunk.from, total = chunk.from[:size], total+int64(size)
+		chunk.start(func(from, to []byte) ([]byte, error) { return compressor.EncodeAll(from, to), nil })
+	}
+	return total, nil
+}
+
+func (s *Store) putChunks(ctx context.Context, blob *int64, written *int, group []conversion) error {
+	var chunks [][]byte
+	for i := 0; i < len(group) && group[i].done != nil; i++ {
+		chunk, _ := group[i].finish() // compressing cannot fail
+		chunks = append(chunks, chunk)
+	}
+	if len(chunks) == 0 {
+		return nil
+	}
+	first := *written
+	*written += len(chunks)
+	return s.write(ctx, "store", func(step *step) (err error) {
+		for i := 0; i < len(chunks) && err == nil; i++ {
+			err = step.putChunk(blob, first+i, chunks[i])
+		}
+		return err
+	})
 }
 
 // fill is not io.ReadFull, which cannot tell the end from a source's own io.ErrUnexpectedEOF, as of a cut connection.
@@ -95,7 +155,7 @@ type blobReader struct {
 	blob   int64
 	left   int64
 	next   int
-	chunk  []byte
+	chunks [2]conversion // the one that is being read, and the one after it
 	unread []byte
 }
 
@@ -104,25 +164,47 @@ func (r *blobReader) Read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	if len(r.unread) == 0 {
-		chunks, err := ask(context.Background(), r.store, func(step *step) ([][]byte, error) {
-			return column[[]byte](step, "SELECT data FROM blob_chunks WHERE blob = ? AND n = ?", r.blob, r.next)
-		})
-		if err == nil && len(chunks) == 0 {
-			err = box.ErrNotFound
-		}
-		if err == nil {
-			if r.chunk, err = decompressor.DecodeAll(chunks[0], r.chunk[:0]); err != nil {
-				err = errDamaged
-			}
-		}
-		if err != nil {
+		if err := r.advance(); err != nil {
 			return 0, message.Unreachable.Mark(err)
 		}
-		r.unread, r.next = r.chunk, r.next+1
 	}
 	n := copy(p, r.unread)
 	r.unread, r.left = r.unread[n:], r.left-int64(n)
 	return n, nil
+}
+
+// advance reads ahead only from the second chunk on, as many readers want just the start.
+func (r *blobReader) advance() error {
+	if err := r.fetch(r.next); err != nil {
+		return err
+	}
+	if r.next > 0 && r.left > chunkSize {
+		if err := r.fetch(r.next + 1); err != nil {
+			return err
+		}
+	}
+	chunk, err := r.chunks[r.next%2].finish()
+	if err != nil {
+		return errDamaged
+	}
+	r.unread, r.next = chunk, r.next+1
+	return nil
+}
+
+func (r *blobReader) fetch(n int) error {
+	chunk := &r.chunks[n%2]
+	if chunk.done != nil {
+		return nil
+	}
+	err := r.store.Read(context.Background(), func(conn Conn) error {
+		return queryRow(conn, "SELECT data FROM blob_chunks WHERE blob = ? AND n = ?", []any{r.blob, n}, &chunk.from)
+	})
+	if errors.Is(err, sql.ErrNoRows) {
+		return box.ErrNotFound
+	} else if err == nil {
+		chunk.start(decompressor.DecodeAll)
+	}
+	return err
 }
 
 // pruneBlobs deletes blobs that no segment uses, some chunks at a time. One that was written to lately may still be arriving.
@@ -139,50 +221,6 @@ func (s *Store) pruneBlobs(ctx context.Context) error {
 			}
 			return err
 		})
-	}
-	return err
-}
-
-// Seen implements box.Intake.
-func (s *Store) Seen(ctx context.Context, port, fingerprint string) (id message.ID, entry message.Entry, err error) {
-	entry, err = ask(ctx, s, func(step *step) (message.Entry, error) {
-		id.Box = s.tag
-		err := queryRow(step, "SELECT segment, entry FROM fingerprints WHERE port = ? AND fingerprint = ? ORDER BY segment LIMIT 1",
-			[]any{port, fingerprint}, &id.Segment, &id.Ordinal)
-		if errors.Is(err, sql.ErrNoRows) {
-			err = box.ErrNotFound
-		}
-		if err != nil {
-			return message.Entry{}, err
-		}
-		batch, err := step.batch(id.Segment)
-		if err != nil {
-			return message.Entry{}, err
-		}
-		return batch.Entries[id.Ordinal], nil
-	})
-	return id, entry, err
-}
-
-// putFingerprints refuses a repeat that its source took for new, because another host was staging the first just then.
-func (s *step) putFingerprints(segment int64, batch *message.Batch) error {
-	some := false
-	for i, entry := range batch.Entries {
-		if entry.Fingerprint == "" {
-			continue
-		}
-		some = true
-		if err := s.exec("INSERT INTO fingerprints (port, fingerprint, segment, entry) VALUES (?, ?, ?, ?)", batch.Port, entry.Fingerprint, segment, i); err != nil {
-			return err
-		}
-	}
-	if !some || s.store.shared == nil {
-		return nil
-	}
-	repeats, err := column[int](s, `SELECT entry FROM fingerprints f WHERE segment = ? AND
-		EXISTS (SELECT 1 FROM fingerprints e WHERE e.port = f.port AND e.fingerprint = f.fingerprint AND e.segment < f.segment)`, segment)
-	if slices.ContainsFunc(repeats, func(i int) bool { return batch.Entries[i].Fault == "" }) {
-		return box.ErrChanged
 	}
 	return err
 }

@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"bytes"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -88,7 +87,14 @@ func (s *postgresSession) Query(ctx context.Context, sql string, params ...messa
 }
 
 func postgresRows(result *pgconn.ResultReader) (rows [][]message.Value, _ error) {
-	if err := postgresScan(result, func(row []message.Value) { rows = append(rows, slices.Clone(row)) }); err != nil {
+	var slab []message.Value
+	if err := postgresScan(result, func(row []message.Value) {
+		if cap(slab)-len(slab) < len(row) {
+			slab = make([]message.Value, 0, len(row)*min(1+len(rows), 50))
+		}
+		slab = append(slab, row...)
+		rows = append(rows, slices.Clip(slab[len(slab)-len(row):]))
+	}); err != nil {
 		return nil, err
 	}
 	return rows, nil
@@ -158,35 +164,12 @@ func (s *postgresSession) Claim(ctx context.Context, c database.Claim) ([][]mess
 		with, c.Table.Quoted, c.Set, picked, c.Ready, database.ReadList(c.Returning)), c.Params...)
 }
 
-var postgresCopyEscaper = strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r", `\r`)
-
 func (s *postgresSession) Insert(ctx context.Context, table *database.Table, columns []*database.Column, rows [][]message.Value) error {
 	target := table.Quoted + " (" + database.List(columns) + ")"
 	if table.NoBulk {
 		return insertValues(ctx, s.Exec, Postgres, "INSERT INTO "+target+" OVERRIDING SYSTEM VALUE", "", columns, rows)
 	}
-	size := 0
-	for _, row := range rows {
-		for _, value := range row {
-			size += len(value.Text) + 2
-		}
-	}
-	data := make([]byte, 0, size)
-	for _, row := range rows {
-		for _, value := range row {
-			switch value.Kind {
-			case message.Null:
-				data = append(data, `\N`...)
-			case message.Text, message.Bytes:
-				data = append(data, postgresCopyEscaper.Replace(postgresText(value))...)
-			default:
-				data = append(data, value.Text...)
-			}
-			data = append(data, '\t')
-		}
-		data[len(data)-1] = '\n'
-	}
-	_, err := s.conn.CopyFrom(ctx, bytes.NewReader(data), "COPY "+target+" FROM STDIN")
+	_, err := s.conn.CopyFrom(ctx, &copyText{rows: rows}, "COPY "+target+" FROM STDIN")
 	return err
 }
 

@@ -3,6 +3,7 @@ package csv
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/waybill/waybill/internal/message"
 )
@@ -22,6 +23,7 @@ type Reader struct {
 
 	shape       *message.Shape
 	names       []string // of each field in the file; "" for an unused column
+	unnamed     []int
 	headerLine  int
 	least, most int // how many fields a record may have
 }
@@ -44,26 +46,18 @@ func (r *Reader) Shape() (*message.Shape, error) {
 
 // Next returns the next record, or io.EOF. With a *RecordError, the Record has only its Line and reading can go on;
 // any other error is final. Faults of the file are message.Rejected, and errors of the source are passed on as they are.
-func (r *Reader) Next() (Record, error) {
-	if _, err := r.Shape(); err != nil || r.err != nil {
-		return Record{}, r.err
+func (r *Reader) Next() (Record, error) { return r.NextInto(nil) }
+
+// NextInto is Next with the memory for the record's values.
+func (r *Reader) NextInto(values []message.Value) (Record, error) {
+	record, line, err := r.checked()
+	if err != nil {
+		return Record{Line: line}, err
 	}
-	record, line, err := r.input.record(r.split)
-	if r.err = err; err != nil {
-		return Record{}, err
-	}
-	fields := r.split.fields
-	if len(fields) < r.least || len(fields) > r.most || r.split.filled(record) > len(r.names) {
-		return Record{Line: line}, r.wrongWidth(record, line)
-	}
-	text, values := string(record), make([]message.Value, 0, len(r.shape.Fields))
-	for i, field := range fields[:min(len(fields), len(r.names))] {
+	text, values := string(record), slices.Grow(values[:0], len(r.shape.Fields))
+	for i, field := range r.split.fields[:r.least] {
 		switch value := field.in(text); {
-		case r.names[i] == "" && field.vacant(record):
 		case r.names[i] == "":
-			line, column := placeAfter(line, record[:field.start])
-			r.err = rejectAt(line, column, "field %d holds %s, but its name in the header on line %d is empty; %s", i+1, message.OfText(value).Brief(), r.headerLine, namingAdvice)
-			return Record{}, r.err
 		case !field.quoted && (value == "" || value == r.settings.NullText):
 			values = append(values, message.Value{})
 		default:
@@ -71,6 +65,34 @@ func (r *Reader) Next() (Record, error) {
 		}
 	}
 	return Record{message.Row{Shape: r.shape, Values: values}, line}, nil
+}
+
+// Skip returns only the error that Next would.
+func (r *Reader) Skip() error {
+	_, _, err := r.checked()
+	return err
+}
+
+func (r *Reader) checked() (record []byte, line int, _ error) {
+	if _, err := r.Shape(); err != nil || r.err != nil {
+		return nil, 0, r.err
+	}
+	if record, line, r.err = r.input.record(r.split); r.err != nil {
+		return nil, 0, r.err
+	}
+	fields := r.split.fields
+	if len(fields) < r.least || len(fields) > r.most || r.split.filled(record) > len(r.names) {
+		return nil, line, r.wrongWidth(record, line)
+	}
+	for _, i := range r.unnamed {
+		if i < len(fields) && !fields[i].vacant(record) {
+			line, column := placeAfter(line, record[:fields[i].start])
+			r.err = rejectAt(line, column, "field %d holds %s, but its name in the header on line %d is empty; %s",
+				i+1, message.OfText(fields[i].in(string(record))).Brief(), r.headerLine, namingAdvice)
+			return nil, 0, r.err
+		}
+	}
+	return record, line, nil
 }
 
 // setColumns allows empty fields after the last column only as far as the header, or all of the first records, have
@@ -82,6 +104,8 @@ func (r *Reader) setColumns(names []string, commonWidth int) {
 		if name != "" {
 			r.shape.Fields = append(r.shape.Fields, message.Field{Name: name, Kind: message.Text})
 			r.least = i + 1
+		} else {
+			r.unnamed = append(r.unnamed, i)
 		}
 	}
 }
