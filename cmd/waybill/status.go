@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,12 +33,6 @@ func (v statusVerb) Run(ctx context.Context, c *common) error {
 	})
 }
 
-// portNames keeps the file's order, with ports that have left it last.
-func portNames(a *app.App, status operate.Status) []string {
-	names := a.Names()
-	return append(names, slices.DeleteFunc(slices.Sorted(maps.Keys(status.Ports)), func(name string) bool { return slices.Contains(names, name) })...)
-}
-
 func printStatus(a *app.App, s operate.Status) error {
 	host := "no host is running"
 	if running := slices.DeleteFunc(slices.Clone(s.Hosts), func(h box.Host) bool { return !h.IsAlive() }); len(running) > 1 {
@@ -56,7 +49,7 @@ func printStatus(a *app.App, s operate.Status) error {
 		return err
 	}
 	notes := ""
-	for _, name := range portNames(a, s) {
+	for _, name := range s.PortNames(a) {
 		port := s.Ports[name]
 		if port.LastError != "" {
 			notes += fmt.Sprintf("%s: last error: %s\n", name, harmless(port.LastError))
@@ -77,7 +70,7 @@ func printStatus(a *app.App, s operate.Status) error {
 func printPorts(a *app.App, s operate.Status) error {
 	t := newTable()
 	t.row("PORT", "KIND", "STATE", "RECEIVED", "DELIVERED", "PENDING", "SUSPENDED", "TERMINATED", "REPLACED")
-	for _, name := range portNames(a, s) {
+	for _, name := range s.PortNames(a) {
 		port := s.Ports[name]
 		cells := []string{name, port.Kind, string(port.State)}
 		for _, n := range []int64{port.Received, port.Delivered, port.Pending, port.Suspended, port.Terminated, port.Replaced} {

@@ -80,6 +80,7 @@ func LoadAltered(dir string, parts Parts, reading func(*setting.Decoder), buildi
 	decoder := setting.Decoder{Variables: variables, Choices: parts.Choices()}
 	reading(&decoder)
 	a.Scripts = expression.LoadScripts(a.Dir, &decoder.Problems)
+	a.Scripts.Concealer = decoder.Concealer
 	if decoder.Environment = a.Scripts; !decoder.Decode(filepath.Join(dir, File), text, &a.Settings) {
 		return nil, decoder.Problems.Err()
 	}

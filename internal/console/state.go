@@ -2,8 +2,6 @@ package console
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/waybill/waybill/internal/box"
@@ -36,13 +34,8 @@ func (r *request) readState() (s state, err error) {
 		return s, err
 	}
 	watched, err := r.Box.Watched(r.Context())
-	rates, names := r.traffic.rates(), a.Names()
-	for _, name := range slices.Sorted(maps.Keys(s.Ports)) {
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	for _, name := range names {
+	rates := r.traffic.rates()
+	for _, name := range s.PortNames(a) {
 		view := &portView{PortStatus: s.Ports[name], Name: name, Adapter: a.AdapterOf(name), Rate: rates[name], Alerts: name == a.Settings.Alerts}
 		if port := a.ReceivePort(name); port != nil && port.Expect > 0 && port.Enabled {
 			hearing := host.HearingOf(watched, name)

@@ -27,7 +27,8 @@ type Expression struct {
 	program *vm.Program
 	fields  []string
 	// isField says that it is body.NAME and no more.
-	isField bool
+	isField   bool
+	concealer *strings.Replacer // or nil
 }
 
 // environment is all that expr knows of. The patcher turns each name into a read of the bindings.
@@ -49,7 +50,7 @@ func (s Scope) Compile(source string) (*Expression, error) {
 	if err = cmp.Or(patch.err, err); err != nil {
 		return nil, explain(source, err)
 	}
-	return &Expression{source, program, patch.fields, len(patch.fields) == 1 && source == "body."+patch.fields[0]}, nil
+	return &Expression{source, program, patch.fields, len(patch.fields) == 1 && source == "body."+patch.fields[0], s.Scripts.concealerOf(source)}, nil
 }
 
 var (
@@ -124,7 +125,7 @@ func (e *Expression) blame(err error) error {
 	if err == nil || message.FailureOf(err) == message.Unreachable {
 		return err
 	}
-	return message.Rejected.Errorf("%s: %w", e.source, err)
+	return message.Rejected.Errorf("%s: %w", e, concealedError{err, e})
 }
 
 // field spares the commonest expression, a column of a row, from being run.

@@ -18,7 +18,11 @@ import (
 )
 
 // Scripts are an app's JavaScript components. Nil has none.
-type Scripts struct{ byName map[string]*Script }
+type Scripts struct {
+	byName map[string]*Script
+	// Concealer, if set, keeps secrets out of the errors of the app's expressions.
+	Concealer func(source string) *strings.Replacer
+}
 
 // A Script is one compiled file, which many goroutines may use.
 type Script struct {
@@ -38,7 +42,7 @@ type Script struct {
 
 // LoadScripts compiles the files of dir's folder scripts.
 func LoadScripts(dir string, problems *setting.Problems) *Scripts {
-	s, folder := &Scripts{map[string]*Script{}}, filepath.Join(dir, "scripts")
+	s, folder := &Scripts{byName: map[string]*Script{}}, filepath.Join(dir, "scripts")
 	files, err := os.ReadDir(folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		problems.Add(setting.Position{File: folder}, "%v", err)

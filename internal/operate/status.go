@@ -4,6 +4,8 @@ package operate
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -57,6 +59,12 @@ func (s Status) NeedsAttention() bool {
 		}
 	}
 	return s.Suspended > 0
+}
+
+// PortNames keeps the file's order, with ports that have left it last.
+func (s Status) PortNames(a *app.App) []string {
+	names := a.Names()
+	return append(names, slices.DeleteFunc(slices.Sorted(maps.Keys(s.Ports)), func(name string) bool { return slices.Contains(names, name) })...)
 }
 
 // Status reads the box alone.

@@ -118,7 +118,7 @@ func (ch *channel) match(terms []value, bindings expression.Bindings) (match box
 		}
 		part, err := datum.Key()
 		if err != nil {
-			return match, "", fmt.Errorf("correlate on %s: %w", term.source, err)
+			return match, "", fmt.Errorf("correlate on %s: %w", term.expression, err)
 		}
 		single, err := datum.Value()
 		if err != nil { // a list or an object

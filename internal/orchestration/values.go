@@ -129,7 +129,7 @@ func (r *run) cellOf(n *node, v value) (*cell, error) {
 	}
 	datum, err := with(r, n, v.expression.Evaluate)
 	if datum.Size() > MaxValue {
-		err = limitError(fmt.Sprintf("%s gives more than %d MB; look for a loop in which it keeps growing", v.source, MaxValue>>20))
+		err = limitError(fmt.Sprintf("%s gives more than %d MB; look for a loop in which it keeps growing", v.expression, MaxValue>>20))
 	}
 	return r.newCell(content{datum: datum}), err
 }

@@ -46,6 +46,8 @@ type Decoder struct {
 	// Environment is given to each Compiler.
 	Environment any
 	Problems    Problems
+
+	uses []use
 }
 
 // A Compiler is a single value whose meaning depends on more than its own text.

@@ -64,7 +64,7 @@ func (d *Decoder) expand(text, key string, of reflect.Type) (string, error) {
 		return text, nil
 	}
 	expanded, err := d.Variables.expand(text)
-	if err == nil || d.StandIn == nil {
+	if d.noteUses(text, expanded); err == nil || d.StandIn == nil {
 		return expanded, err
 	}
 	filled := maps.Clone(d.Variables)
