@@ -28,7 +28,7 @@ func (c *crew) publishConditions(ctx context.Context) {
 		if w.queue.Port != "" {
 			own[w.queue.Port] = worse(own[w.queue.Port], box.Condition{State: string(w.state), LastError: w.lastError})
 		}
-		if w.away && w.mirror != nil {
+		if w.away && w.seat.mirror != nil {
 			away = append(away, w)
 		}
 	}
@@ -51,7 +51,7 @@ func (c *crew) publishConditions(ctx context.Context) {
 		c.conditions[port] = condition
 	}
 	for _, w := range away {
-		w.mirror(State(c.conditions[w.queue.Port].State))
+		w.seat.mirror(State(c.conditions[w.queue.Port].State))
 	}
 }
 

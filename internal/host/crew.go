@@ -11,7 +11,6 @@ import (
 	"github.com/waybill/waybill/internal/adapter"
 	"github.com/waybill/waybill/internal/app"
 	"github.com/waybill/waybill/internal/box"
-	"github.com/waybill/waybill/internal/clock"
 )
 
 const (
@@ -45,6 +44,9 @@ type crew struct {
 	// effects counts what has been done outside the box, any of which may have made rows ready.
 	effects atomic.Int64
 	vigil
+	// stirred says that work has changed since the last look round; stirredAt is when that was last so.
+	stirred   atomic.Bool
+	stirredAt time.Time
 
 	mu         sync.Mutex // for the workers' states
 	conditions map[string]box.Condition
@@ -144,6 +146,9 @@ func (c *crew) stop(flush time.Duration) {
 
 // wake wakes a port's workers, or all of them for "".
 func (c *crew) wake(port string) {
+	if port != "" {
+		c.stirred.Store(true)
+	}
 	if port != "" && len(c.tenure.roster.Load().others) > 0 {
 		c.effects.Add(1) // for all that can be told here
 	}
@@ -201,39 +206,4 @@ func (c *crew) isResting() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return !slices.ContainsFunc(c.workers, func(w *worker) bool { return !w.resting && w.rest.stuck.IsZero() })
-}
-
-func (c *crew) isCalm() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.isCalmLocked()
-}
-
-// isCalmLocked can trust what it sees: a step wakes the workers that it gives work before its own worker rests.
-func (c *crew) isCalmLocked() bool {
-	now := clock.Now()
-	for _, w := range c.workers {
-		stuck := !w.rest.stuck.IsZero()
-		if (stuck && now.Sub(w.rest.stuck) < c.wait) || (!w.resting && !stuck) || (!w.rest.due.IsZero() && w.rest.due.Sub(now) <= c.wait) {
-			return false
-		}
-	}
-	return true
-}
-
-func (c *crew) isDrained() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.isCalmLocked() {
-		return false
-	}
-	drained := true
-	for _, r := range c.receivers {
-		if r.rest.polling && r.emptyAt.Load() != c.effects.Load() {
-			drained = false
-			r.pollNow.Store(true)
-			r.wakeLocked()
-		}
-	}
-	return drained
 }

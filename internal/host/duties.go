@@ -1,9 +1,7 @@
 package host
 
 import (
-	"context"
 	"slices"
-	"time"
 
 	"github.com/waybill/waybill/internal/adapter"
 	"github.com/waybill/waybill/internal/app"
@@ -17,54 +15,75 @@ const appendingDuty = "appended files"
 
 // shareOut gives each worker of a shared box its duty, or else has it reserve what it takes.
 func (c *crew) shareOut() {
+	var all posts
 	for _, r := range c.receivers {
-		_, listens := r.port.Source.(adapter.Listener)
-		if sole, ok := r.port.Source.(adapter.Exclusive); (ok && sole.IsExclusive()) || (!listens && c.needsOrder(r.port.Name, nil)) {
-			r.duty = r.port.Name
-		}
+		all.seat(r.worker, c.dutyOfReceiving(r.port)).isBusy = func() bool { return r.committed != nil }
 	}
 	for queue, co := range c.couriers {
-		if co.duty = dutyOfSending(co.port); queue.Work == box.Decoding {
-			co.duty = queue.Port
+		duty := dutyOfSending(co.port)
+		if queue.Work == box.Decoding {
+			duty = c.dutyOfPublishing(queue.Port)
 		}
-		co.want.Reserve, co.mirror = co.duty == "", co.collect
+		co.want.Reserve, all.seat(co.worker, duty).mirror = duty == "", co.collect
 	}
 	for _, o := range c.orchestrators {
-		if o.mirror = func(state State) { o.collect(state == Stopped) }; c.needsOrder(o.engine.Name, nil) {
-			o.duty = o.engine.Name
-		}
+		s := all.seat(o.worker, c.dutyOfPublishing(o.engine.Name))
+		s.mirror, s.isBusy = func(state State) { o.collect(state == Stopped) }, func() bool { return o.runners.busy() > 0 }
 	}
 	for _, db := range c.app.Databases {
 		newEvictor(c, db.Name, db.Evict)
 	}
 }
 
-func dutyOfSending(port *app.SendPort) (duty string) {
-	if port == nil {
+func (c *crew) dutyOfReceiving(port *app.ReceivePort) string {
+	if sole, ok := port.Source.(adapter.Exclusive); ok && sole.IsExclusive() {
+		return port.Name
+	} else if _, listens := port.Source.(adapter.Listener); listens {
 		return ""
 	}
-	for _, sender := range port.Senders() {
-		if appender, ok := sender.(adapter.FileAppender); ok && appender.AppendsToFiles() {
-			return appendingDuty
-		}
-		// Datasets go in one after the other, or an earlier could replace a later.
-		if _, loads := sender.(adapter.Loader); loads || port.Ordered {
-			duty = port.Name
-		}
-	}
-	return duty
+	return c.dutyOfPublishing(port.Name)
 }
 
-// needsOrder reports whether what a port or an orchestration publishes can reach an ordered port, a load or a receive
-// step. Two hosts would publish its batches in either order.
+func (c *crew) dutyOfPublishing(name string) string {
+	if c.needsOrder(name, nil) {
+		return name
+	}
+	return ""
+}
+
+func dutyOfSending(port *app.SendPort) string {
+	switch {
+	case port == nil:
+	case slices.ContainsFunc(port.Senders(), appendsToFiles):
+		return appendingDuty
+	case takesInOrder(port):
+		return port.Name
+	}
+	return ""
+}
+
+func appendsToFiles(sender adapter.Sender) bool {
+	appender, ok := sender.(adapter.FileAppender)
+	return ok && appender.AppendsToFiles()
+}
+
+// takesInOrder includes a load that changes rows, where an earlier dataset must not come after a later.
+func takesInOrder(port *app.SendPort) bool {
+	return port.Ordered || slices.ContainsFunc(port.Senders(), func(sender adapter.Sender) bool {
+		load, ok := sender.(adapter.Loader)
+		return ok && !load.Appends()
+	})
+}
+
+// needsOrder reports whether what a port or an orchestration publishes can reach a port that takes it in order, or a
+// receive step. Two hosts would publish its batches in either order.
 func (c *crew) needsOrder(name string, asked []string) bool {
 	audience, sentTo := c.listeners(&message.Batch{Port: name}, ""), []string(nil)
 	if o := c.orchestrator(name); o != nil {
 		sentTo = o.engine.SendsTo()
 	}
 	for _, port := range c.app.Send {
-		_, loads := port.Sender.(adapter.Loader)
-		if (port.Ordered || loads) && (slices.Contains(audience.ports, port) || slices.Contains(sentTo, port.Name)) {
+		if takesInOrder(port) && (slices.Contains(audience.ports, port) || slices.Contains(sentTo, port.Name)) {
 			return true
 		}
 	}
@@ -74,46 +93,4 @@ func (c *crew) needsOrder(name string, asked []string) bool {
 		}
 	}
 	return false
-}
-
-// isOnDuty asks the box only after news of the hosts. Whoever assumes a duty first settles what the last holder left.
-func (w *worker) isOnDuty(ctx context.Context, news bool) (bool, error) {
-	if w.duty == "" || w.assumed || !news {
-		return w.duty == "" || w.assumed, nil
-	}
-	assumed, err := w.crew.box.Assume(ctx, w.duty)
-	if err != nil {
-		return false, err
-	}
-	w.assumed, w.unsure = assumed, assumed
-	w.locked(func() { w.away, w.state = !assumed, Running })
-	return assumed, nil
-}
-
-// newEvictor hires a worker that ends the connections of lost hosts to one database, and so their locks.
-func newEvictor(c *crew, connection string, evict func(ctx context.Context, holder string) error) {
-	const evictFor = 10 * time.Second
-	evicted, trouble := map[string]bool{}, outage{}
-	var w *worker
-	w = c.hire(box.Queue{}, func(ctx context.Context) (*rest, error) {
-		ctx, cancel := context.WithTimeout(ctx, evictFor)
-		defer cancel()
-		hosts, err := c.box.Hosts(ctx)
-		for _, host := range hosts {
-			if host.State != box.Lost || evicted[host.ID] {
-				continue
-			}
-			if err := evict(ctx, host.ID); err != nil {
-				if trouble.note(err) {
-					c.log.Warn("a lost host's transactions could not be ended; any locks that it has last until the server ends them",
-						"host", host.Name, "connection", connection, "error", err)
-				}
-				return &rest{until: trouble.next}, nil
-			}
-			evicted[host.ID] = true
-			c.noteEffect() // rows that it had locked are ready again
-		}
-		w.unsure, trouble = false, outage{}
-		return &rest{}, err
-	})
 }

@@ -131,7 +131,7 @@ func signal(to chan struct{}) {
 }
 
 func (h *Host) supervise(ctx context.Context) {
-	publishing, pruning := time.NewTicker(250*time.Millisecond), time.NewTicker(min(max(h.App.Settings.Keep/2, time.Second), time.Minute))
+	publishing, pruning := time.NewTicker(roundEvery), time.NewTicker(min(max(h.App.Settings.Keep/2, time.Second), time.Minute))
 	defer publishing.Stop()
 	defer pruning.Stop()
 	var waiting lull
@@ -145,8 +145,7 @@ func (h *Host) supervise(ctx context.Context) {
 		case <-c.rested:
 		case <-publishing.C:
 			if c.working.Load() {
-				c.publishConditions(ctx)
-				c.watch(ctx, false)
+				c.goRound(ctx)
 			}
 		case <-pruning.C:
 			if c.working.Load() {

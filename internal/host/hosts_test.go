@@ -88,15 +88,7 @@ func TestWhatNeedsOneHostHasOneAndKeepsItsOrder(t *testing.T) {
 	}, "copy: {from: orders, ordered: true, table: {connection: target, name: copies}}", "rest: {from: [drop, sole, any], file: {dir: out}}",
 		"log: {from: sole, file: {dir: out, name: log.txt, exists: append}}")
 	r.share(testdb.Postgres(t), longLease)
-	expectDuties := func() {
-		r.await("each duty has one host", func() bool {
-			var duties []string
-			for _, h := range r.hosts() {
-				duties = append(duties, h.Duties...)
-			}
-			return slices.Equal(slices.Sorted(slices.Values(duties)), []string{"appended files", "copy", "drop", "orders", "sole"})
-		})
-	}
+	expectDuties := func() { r.awaitDuties("appended files", "copy", "drop", "orders", "sole") }
 	stopFirst := r.start()
 	expectDuties()
 	r.start()

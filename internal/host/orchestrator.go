@@ -201,7 +201,7 @@ func (o *orchestrator) due(ctx context.Context) (box.Awake, error) {
 	if err != nil || o.crew.isDeep(load, sendBacklog) {
 		return awake, err
 	}
-	due, err := o.crew.box.Next(ctx, box.Want{Queue: o.queue, Limit: limit, Primary: true, Backup: true, Reserve: o.duty == ""})
+	due, err := o.crew.box.Next(ctx, box.Want{Queue: o.queue, Limit: limit, Primary: true, Backup: true, Reserve: !o.hasDuty()})
 	awake.Next = earliest(awake.Next, due.Next)
 	awake.Instances = slices.Grow(awake.Instances, len(due.Jobs))
 	for _, job := range due.Jobs {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/waybill/waybill/internal/app"
 	"github.com/waybill/waybill/internal/box"
 )
 
@@ -89,15 +90,10 @@ func (h *Host) leave(ctx context.Context) {
 	}
 }
 
-// isDrained also waits for other hosts, whose work may yet come to this one. A host on standby has only them to wait for.
-func (h *Host) isDrained(ctx context.Context, c *crew, waiting *lull) bool {
-	others, working := c.tenure.roster.Load(), c.working.Load()
-	if c.shared && time.Since(others.readAt) > h.Wait+h.Box.Lease() && (c.retired || !working || c.isCalm()) {
-		return true // the box has been out of reach for too long
+// Current returns the app that is running, or nil while the host starts. Any goroutine may call it.
+func (h *Host) Current() *app.App {
+	if c := h.crew.Load(); c != nil {
+		return c.app
 	}
-	if c.retired || c.tenure.isOver() || (working && !c.isDrained()) || (!working && box.MayWork(h.version, others.all)) {
-		*waiting = lull{}
-		return false
-	}
-	return waiting.isShared(others) && (!working || !c.watch(ctx, true))
+	return nil
 }

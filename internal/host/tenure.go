@@ -31,6 +31,9 @@ type tenure struct {
 	roster atomic.Pointer[roster]
 	// confirmed is when the last renewal that succeeded was asked for; troubled, when one last failed or came late.
 	confirmed, troubled atomic.Pointer[time.Time]
+	oustedAt            time.Time
+	// regrouped says that hosts have come or gone.
+	regrouped atomic.Bool
 }
 
 // A roster is the other hosts at one time.
@@ -132,9 +135,15 @@ func (t *tenure) Check(ctx context.Context) error {
 
 // watch ousts silent hosts, but gives them time after trouble of its own: when the box was down, all were silent.
 func (t *tenure) watch() error {
-	if err := t.readRoster(); err != nil || time.Since(*t.troubled.Load()) < t.host.Box.Lease()/2 || t.Check(t.ctx) != nil {
+	half := t.host.Box.Lease() / 2
+	if err := t.readRoster(); err != nil || time.Since(*t.troubled.Load()) < half || t.Check(t.ctx) != nil {
 		return err
 	}
+	// With no silent host there may still be a writer to disconnect, such as a frozen operator's.
+	if time.Since(t.oustedAt) < half && !slices.ContainsFunc(t.roster.Load().others, func(h box.Host) bool { return h.State == box.Silent }) {
+		return nil
+	}
+	t.oustedAt = time.Now()
 	return t.host.Box.Oust(t.ctx)
 }
 
@@ -161,22 +170,7 @@ func (t *tenure) readRoster() (err error) {
 		c.wake("")
 	}
 	t.roster.Store(r)
+	t.regrouped.Store(true)
 	signal(t.host.operated)
 	return nil
-}
-
-// A lull is a drain's wait for the other hosts: each has to say that it is calm, later than this one has been.
-type lull struct {
-	since  time.Time
-	before *roster
-}
-
-func (l *lull) isShared(now *roster) bool {
-	if l.since = earliest(l.since, time.Now()); l.before == nil && now.readAt.After(l.since) {
-		l.before = now
-	}
-	return !slices.ContainsFunc(now.others, func(host box.Host) bool {
-		return l.before == nil || !host.Calm || !host.IsAlive() ||
-			slices.ContainsFunc(l.before.others, func(h box.Host) bool { return h.ID == host.ID && h.Renewed.Equal(host.Renewed) })
-	})
 }

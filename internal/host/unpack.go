@@ -26,24 +26,41 @@ type unpacker struct {
 }
 
 const (
-	partsPerAttempt = 2000
-	bytesPerAttempt = 1 << 20
+	documentsPerAttempt = 250
+	partsPerAttempt     = 2000
+	bytesPerAttempt     = 1 << 20
 )
 
 func newUnpacker(c *crew, port *app.ReceivePort) {
 	u, co := &unpacker{crew: c, port: port, stop: func() {}}, newCourier(c, box.Queue{Port: port.Name, Work: box.Decoding}, box.Retry{})
-	co.want.Limit, co.diverts = 250, port.OnError == app.Route
+	co.want.Limit, co.diverts = documentsPerAttempt, port.OnError == app.Route
 	co.primary = &target{link{Participant: inside{}, log: co.log}, co.want.Limit, u.prepare}
 	co.holdsBack = func(ctx context.Context) (bool, error) {
 		load, err := c.box.Load(ctx, port.Name)
 		delete(load.Ready, port.Name)
 		return c.isDeep(load, port.Backlog), err
 	}
+	if c.shared {
+		co.turn = func(ctx context.Context) (*rest, error) { return u.keepPlace(ctx, co) }
+	}
 	tidy := co.tidy
 	co.tidy = func(ctx context.Context) {
 		u.stop()
 		tidy(ctx)
 	}
+}
+
+// keepPlace reserves a half-read document, which another host would have to read from its start, and no other.
+func (u *unpacker) keepPlace(ctx context.Context, co *courier) (*rest, error) {
+	halfRead := co.want.Reserve && u.open != message.ID{}
+	if co.want.Limit = documentsPerAttempt; halfRead {
+		co.want.Limit = 1
+	}
+	r, err := co.carry(ctx)
+	if r != nil {
+		r.running = halfRead && r.stuck.IsZero()
+	}
+	return r, err
 }
 
 func (u *unpacker) prepare(ctx context.Context, attempt adapter.Attempt, jobs []box.Job) (*adapter.Prepared, error) {

@@ -51,10 +51,7 @@ type worker struct {
 	tidy func(ctx context.Context)
 	// settles says that it makes attempts, and so has to look for those that other hosts leave.
 	settles bool
-	// duty, if set, is what its host must have assumed for it to work. Until then mirror, if set, is told the port's state.
-	duty    string
-	assumed bool
-	mirror  func(State)
+	seat    *seat // or nil, if no other host has to be reckoned with
 
 	// unsure says that the box may hold attempts that this worker does not know the end of.
 	unsure    bool
@@ -126,11 +123,13 @@ func (w *worker) run(ctx context.Context) {
 func (w *worker) takeTurn(ctx context.Context) (*rest, error) {
 	var operated bool
 	w.locked(func() { operated, w.operated, w.woken, w.resting = w.operated, false, false, false })
-	if onDuty, err := w.isOnDuty(ctx, operated || w.unsure); err != nil {
-		return nil, err
-	} else if !onDuty {
-		return &rest{}, nil
+	if w.seat != nil {
+		return w.seat.takeTurn(ctx, operated)
 	}
+	return w.work(ctx, operated)
+}
+
+func (w *worker) work(ctx context.Context, operated bool) (*rest, error) {
 	if w.unsure = w.unsure || (operated && w.settles && w.crew.shared); operated || w.unsure {
 		stopped, err := w.crew.box.Stopped(ctx)
 		if err != nil {

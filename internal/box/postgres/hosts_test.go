@@ -253,6 +253,17 @@ func TestRequestsAreUnpackedInTheOrderOfTheirAcceptance(t *testing.T) {
 	}
 }
 
+func TestHostsUnpackDifferentDocuments(t *testing.T) {
+	a, b := newCluster(t).pair()
+	for range 2 {
+		a.check(a.Release(t.Context(), must(a.stage(rowsOf("1"))), []box.Route{{Entries: []int{0}, Raw: true}}))
+	}
+	queue := box.Queue{Port: "in", Work: box.Decoding}
+	if first, second := a.next(queue, 1).Jobs, b.next(queue, 9).Jobs; len(first) != 1 || len(second) != 1 || first[0].Segment == second[0].Segment {
+		t.Errorf("they got %d and %d jobs", len(first), len(second))
+	}
+}
+
 func TestAReportThatAWorseOneHasOvertakenIsRefused(t *testing.T) {
 	a, b := newCluster(t).pair()
 	batch := rowsOf("same", "same")

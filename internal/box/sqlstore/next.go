@@ -66,7 +66,7 @@ func readyFor(want box.Want) (where string, args []any) {
 func (s *step) look(want box.Want, ours share, most int) (due box.Due, more bool, err error) {
 	ready, readyArgs := readyFor(want)
 	among, amongArgs := ours.condition()
-	if want.Queue.Work == box.Decoding && s.store.shared != nil {
+	if want.Queue.Work == box.Decoding && s.store.shared != nil && !want.Reserve {
 		// A request that another host has accepted, and has yet to release, comes before those accepted since.
 		among, amongArgs = " AND NOT EXISTS (SELECT 1 FROM segments s WHERE staged AND s.port = tasks.port AND s.id < tasks.segment)", nil
 	}
