@@ -133,7 +133,7 @@ func (l *link) forget(ctx context.Context, b box.Dispatch, now bool) error {
 	for records := range slices.Chunk(slices.Clone(l.spent), most) {
 		if err := l.Forget(ctx, records); err != nil {
 			l.forgetAt = clock.Now().Add(retryAfter)
-			if !l.isDown() {
+			if !l.isDown() && !errors.Is(ctx.Err(), context.Canceled) { // as when the lease is lost, and they are another host's
 				l.log.Warn("receipts or temporary files could not be removed; this is tried again later", "error", err)
 			}
 			return nil

@@ -80,7 +80,7 @@ func TestAFrozenHostsRowsAreTakenOver(t *testing.T) {
 		r.takeOverAt(step, func() { r.expectOnce(5) })
 	}, "postgres at poll.receipted", "postgres at box.stage.committed", "postgres at poll.committed", "postgres at box.hold.deliver.committed",
 		"postgres at insert.committed", "postgres at report.receipted", "mariadb at box.stage.committed", "mariadb at box.hold.deliver.committed",
-		"sqlserver at insert.committed")
+		"sqlserver at box.stage.committed", "sqlserver at box.hold.deliver.committed", "sqlserver at insert.committed")
 }
 
 func TestAFrozenHostsFilesAreTakenOver(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 // A host's transactions hold a lock that is named after its lease, and that keeps nobody waiting. By that lock
 // another host finds their connections. Unlike a connection's number, it cannot come to mean somebody else's.
 
-// holderMark is 32 hexadecimal digits, which is as much of a lock's name as SQL Server shows.
+// holderMark is short enough for a lock's name on any server.
 func holderMark(holder string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(holder))) }
 
 func postgresHolderKey(holder string) uint64 {
@@ -74,10 +75,22 @@ func (s *mysqlSession) Evict(ctx context.Context, holder string) error {
 	return nil
 }
 
-// Evict needs the rights VIEW SERVER STATE and ALTER ANY CONNECTION.
+// sqlServerHolderLocks takes one lock for the lease and one for its session, which any login may test for.
+func sqlServerHolderLocks(holder string) string {
+	return fmt.Sprintf(`; DECLARE @seat nvarchar(64) = CONCAT('%s ', @@SPID); EXEC sp_getapplock @seat, 'Shared', 'Transaction';
+		EXEC sp_getapplock '%[1]s', 'Shared', 'Transaction'`, holderMark(holder))
+}
+
 func (s *sqlServerSession) Evict(ctx context.Context, holder string) error {
-	rows, err := s.Query(ctx, `SELECT DISTINCT request_session_id FROM sys.dm_tran_locks
-		WHERE resource_type = 'APPLICATION' AND CHARINDEX('`+holderMark(holder)+"', resource_description) > 0")
+	const isHeld = "APPLOCK_TEST('public', %s, 'Exclusive', 'Session') = 0"
+	mark := holderMark(holder)
+	rows, err := s.Query(ctx, fmt.Sprintf("SELECT session_id FROM sys.dm_exec_sessions WHERE "+isHeld, "CONCAT('"+mark+" ', session_id)"))
+	if err == nil && len(rows) == 0 { // without the right, the view hides other sessions and says nothing
+		if unseen, err := s.Query(ctx, fmt.Sprintf("SELECT 1 WHERE "+isHeld, "'"+mark+"'")); err != nil || len(unseen) == 0 {
+			return err
+		}
+		return errors.New("its sessions cannot be seen; grant this login VIEW SERVER STATE and ALTER ANY CONNECTION")
+	}
 	for i := 0; i < len(rows) && err == nil; i++ {
 		err = s.do(ctx, fmt.Sprint("KILL ", wholeNumber(rows[i][0])))
 	}

@@ -90,7 +90,7 @@ func (s *sqlServerSession) Begin(ctx context.Context, mode database.Mode) error 
 		begin += "; EXEC sp_getapplock 'waybill_ours', 'Shared', 'Transaction'"
 	}
 	if mode.Holder != "" {
-		begin += "; EXEC sp_getapplock '" + holderMark(mode.Holder) + "', 'Shared', 'Transaction'"
+		begin += sqlServerHolderLocks(mode.Holder)
 	}
 	return s.do(ctx, begin)
 }
