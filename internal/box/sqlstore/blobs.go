@@ -8,7 +8,6 @@ import (
 	"io"
 	"iter"
 	"slices"
-	"time"
 
 	"github.com/waybill/waybill/internal/box"
 	"github.com/waybill/waybill/internal/message"
@@ -19,7 +18,7 @@ import (
 const inlineSize = 256 << 10
 
 // Store implements box.Intake.
-func (s *Store) Store(ctx context.Context, source io.Reader) (*message.Document, error) {
+func (s *Store) Store(ctx context.Context, source io.Reader) (_ *message.Document, err error) {
 	start, err := io.ReadAll(io.LimitReader(source, inlineSize+1))
 	document := &message.Document{Raw: true, Size: int64(len(start))}
 	if err != nil || len(start) <= inlineSize {
@@ -27,9 +26,15 @@ func (s *Store) Store(ctx context.Context, source io.Reader) (*message.Document,
 		return document, err
 	}
 	document.Size, source = 0, io.MultiReader(bytes.NewReader(start), source)
+	written := 0
+	defer func() {
+		if err != nil && written > 0 {
+			s.discardBlob(ctx, document.Blob)
+		}
+	}()
 	// One group of chunks is compressed while the one before it is written.
 	var groups [2][chunksPerSync]conversion
-	for turn, written := 0, 0; ; turn++ {
+	for turn := 0; ; turn++ {
 		filling, compressed := groups[turn%2][:], groups[(turn+1)%2][:]
 		size, err := readChunks(source, filling)
 		if err != nil {
@@ -90,14 +95,16 @@ func (s *Store) putChunks(ctx context.Context, blob *int64, written *int, group 
 	if len(chunks) == 0 {
 		return nil
 	}
-	first := *written
-	*written += len(chunks)
-	return s.write(ctx, "store", func(step *step) (err error) {
+	err := s.write(ctx, "store", func(step *step) (err error) {
 		for i := 0; i < len(chunks) && err == nil; i++ {
-			err = step.putChunk(blob, first+i, chunks[i])
+			err = step.putChunk(blob, *written+i, chunks[i])
 		}
 		return err
 	})
+	if err == nil {
+		*written += len(chunks)
+	}
+	return err
 }
 
 // fill is not io.ReadFull, which cannot tell the end from a source's own io.ErrUnexpectedEOF, as of a cut connection.
@@ -203,24 +210,6 @@ func (r *blobReader) fetch(n int) error {
 		return box.ErrNotFound
 	} else if err == nil {
 		chunk.start(decompressor.DecodeAll)
-	}
-	return err
-}
-
-// pruneBlobs deletes blobs that no segment uses, some chunks at a time. One that was written to lately may still be arriving.
-func (s *Store) pruneBlobs(ctx context.Context) error {
-	const arriving, chunksPerStep = time.Hour, 32
-	unused, err := ask(ctx, s, func(step *step) ([]int64, error) {
-		return column[int64](step, "SELECT id FROM blobs WHERE touched < ? AND NOT EXISTS (SELECT 1 FROM blob_uses WHERE blob = id)", step.now.Add(-arriving).UnixMilli())
-	})
-	for len(unused) > 0 && err == nil {
-		err = s.write(ctx, "prune", func(step *step) error {
-			n, err := step.Exec("DELETE FROM blob_chunks WHERE blob = ? AND n IN (SELECT n FROM blob_chunks WHERE blob = ? LIMIT ?)", unused[0], unused[0], chunksPerStep)
-			if n == 0 && err == nil {
-				err, unused = step.exec("DELETE FROM blobs WHERE id = ?", unused[0]), unused[1:]
-			}
-			return err
-		})
 	}
 	return err
 }
