@@ -1,4 +1,3 @@
-// Package bench measures the built program from outside.
 package bench
 
 import (
@@ -7,9 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"syscall"
 	"testing"
-	"time"
 )
 
 const app = `
@@ -31,36 +28,30 @@ var layouts = []layout{
 
 // BenchmarkDebatch takes a file from a folder, through the box, to one line for each part in another file.
 func BenchmarkDebatch(b *testing.B) {
-	program := filepath.Join(b.TempDir(), "waybill")
-	run(b, exec.Command("go", "build", "-C", "..", "-o", program, "./cmd/waybill"))
+	program := buildForLoads(b)
 	for _, l := range layouts {
 		b.Run(l.extension, func(b *testing.B) {
 			for b.Loop() {
-				small, smallPeak := l.measure(b, program, 100e6)
-				large, largePeak := l.measure(b, program, 1000e6)
-				b.ReportMetric(large.Seconds()/small.Seconds(), "1GB/100MB")
-				b.ReportMetric(1000/large.Seconds(), "MB/s")
-				b.ReportMetric(smallPeak, "peak-MB-100MB")
-				b.ReportMetric(largePeak, "peak-MB-1GB")
+				small := l.measure(b, program, 100e6)
+				large := l.measure(b, program, 1000e6)
+				b.ReportMetric(large.took.Seconds()/small.took.Seconds(), "1GB/100MB")
+				b.ReportMetric(1000/large.took.Seconds(), "MB/s")
+				b.ReportMetric(small.peakMB, "peak-MB-100MB")
+				b.ReportMetric(large.peakMB, "peak-MB-1GB")
 			}
 		})
 	}
 }
 
-func (l layout) measure(b *testing.B, program string, size int) (took time.Duration, peakMB float64) {
-	dir := b.TempDir()
+func (l layout) measure(b *testing.B, program string, size int) cost {
+	dir := newApp(b, app)
 	defer os.RemoveAll(dir) // now, or the runs would add up on the disk
-	check(b, os.Mkdir(filepath.Join(dir, "in"), 0o755))
-	check(b, os.WriteFile(filepath.Join(dir, "waybill.yaml"), []byte(app), 0o644))
 	parts := l.write(b, filepath.Join(dir, "in", "orders."+l.extension), size)
-
-	host, start := exec.Command(program, "-C", dir, "run", "--drain"), time.Now()
-	run(b, host)
-	took = time.Since(start)
+	spent := costOf(b, exec.Command(program, "-C", dir, "run", "--drain"))
 	if lines := countLines(b, filepath.Join(dir, "out", "parts.txt")); lines != parts {
 		b.Fatalf("%d parts gave %d lines", parts, lines)
 	}
-	return took, float64(host.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
+	return spent
 }
 
 func (l layout) write(b *testing.B, path string, size int) (parts int) {
@@ -88,17 +79,4 @@ func countLines(b *testing.B, path string) (lines int) {
 	}
 	check(b, scanner.Err())
 	return lines
-}
-
-func run(b *testing.B, command *exec.Cmd) {
-	if output, err := command.CombinedOutput(); err != nil {
-		b.Fatalf("%s: %v\n%s", command, err, output)
-	}
-}
-
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
 }

@@ -9,9 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -61,8 +59,8 @@ func BenchmarkWaitingInstances(b *testing.B) {
 		fewCPU, manyCPU := few.stop(b), many.stop(b)
 		b.ReportMetric(few.peakMB, "peak-MB-10k")
 		b.ReportMetric(many.peakMB, "peak-MB-100k")
-		b.ReportMetric(many.median().Seconds()*1000, "ms/wake")
-		b.ReportMetric(many.median().Seconds()/few.median().Seconds(), "wake-100k/10k")
+		b.ReportMetric(median(many.wakes).Seconds()*1000, "ms/wake")
+		b.ReportMetric(median(many.wakes).Seconds()/median(few.wakes).Seconds(), "wake-100k/10k")
 		b.ReportMetric(manyCPU.Seconds()/fewCPU.Seconds(), "cpu-100k/10k")
 	}
 }
@@ -98,7 +96,7 @@ func startWaiting(b *testing.B, program string, orders int) *waitingHost {
 }
 
 func (h *waitingHost) notePeak() {
-	h.peakMB = max(h.peakMB, float64(h.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6)
+	h.peakMB = max(h.peakMB, peakMB(h.Cmd))
 }
 
 func (h *waitingHost) wake(b *testing.B) {
@@ -117,10 +115,6 @@ func (h *waitingHost) wake(b *testing.B) {
 	case <-time.After(time.Minute):
 		b.Fatal("the order was not shipped")
 	}
-}
-
-func (h *waitingHost) median() time.Duration {
-	return slices.Sorted(slices.Values(h.wakes))[len(h.wakes)/2]
 }
 
 func (h *waitingHost) stop(b *testing.B) (cpu time.Duration) {

@@ -13,6 +13,7 @@ import (
 
 // A PostgresServer is a cluster in a temporary folder, on loopback.
 type PostgresServer struct {
+	syncs         bool // tests need not: they crash the server, not the machine
 	programs, dir string
 	port          int
 }
@@ -28,7 +29,7 @@ func postgresPrograms() string {
 }
 
 var sharedPostgres = sync.OnceValues(func() (*PostgresServer, error) {
-	server, err := newPostgres()
+	server, err := newPostgres(false)
 	atExit(server.remove)
 	return server, err
 })
@@ -50,10 +51,15 @@ func (s *PostgresServer) urlOf(database string) string {
 }
 
 // OwnPostgres returns a server for a test that crashes it.
-func OwnPostgres(t testing.TB) *PostgresServer {
+func OwnPostgres(t testing.TB) *PostgresServer { return ownPostgres(t, false) }
+
+// DurablePostgres returns a server that syncs, as one in production does. It is for benchmarks.
+func DurablePostgres(t testing.TB) *PostgresServer { return ownPostgres(t, true) }
+
+func ownPostgres(t testing.TB, syncs bool) *PostgresServer {
 	t.Helper()
 	return postgresOrSkip(t, func() (*PostgresServer, error) {
-		server, err := newPostgres()
+		server, err := newPostgres(syncs)
 		t.Cleanup(server.remove)
 		return server, err
 	})
@@ -71,8 +77,8 @@ func postgresOrSkip(t testing.TB, start func() (*PostgresServer, error)) *Postgr
 	return server
 }
 
-func newPostgres() (s *PostgresServer, err error) {
-	s = &PostgresServer{programs: postgresPrograms()}
+func newPostgres(syncs bool) (s *PostgresServer, err error) {
+	s = &PostgresServer{programs: postgresPrograms(), syncs: syncs}
 	if s.dir, err = serverFolder("postgres"); err != nil {
 		return s, err
 	}
@@ -102,10 +108,10 @@ func (s *PostgresServer) call(program string, arguments ...string) error {
 	return nil
 }
 
-// Start starts the server. It does not sync: tests crash the server, not the machine.
+// Start starts the server.
 func (s *PostgresServer) Start() error {
 	return s.call("pg_ctl", "start", "--wait", "--log", filepath.Join(s.dir, "log"), "-o",
-		fmt.Sprintf("-p %d -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off -c max_connections=200", s.port))
+		fmt.Sprintf("-p %d -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=%t -c max_connections=200", s.port, s.syncs))
 }
 
 // Crash stops the server without a checkpoint.
