@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -82,6 +83,15 @@ func (h *host) restart(signal syscall.Signal) {
 	h.start()
 }
 
+// refuse cuts the host off from the source and the target, while it keeps its lease.
+func (h *host) refuse(refusing bool) {
+	for _, line := range []*line{h.lines["ERP"], h.lines["SHOP"]} {
+		if line.refusing.Store(refusing); refusing {
+			line.cut()
+		}
+	}
+}
+
 type fault struct {
 	name   string
 	strike func(*host)
@@ -106,17 +116,19 @@ func (s *soak) shuffledFaults() []fault {
 			}
 		}},
 		{"box unreachable", func(h *host) { h.ail(h.lines["BOX"].stalled.Lock, h.lines["BOX"].stalled.Unlock) }},
+		{"databases unreachable", func(h *host) { h.ail(func() { h.refuse(true) }, func() { h.refuse(false) }) }},
 		{"box crash", crash(s.boxServer)}, {"source crash", crash(s.erpServer)}, {"target crash", crash(s.shopServer)},
 	}
 	s.chance.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
 	return deck
 }
 
-// A line carries connections to a database. It can drop them all, or hold back all that they say.
+// A line carries connections to a database. It can drop them all, refuse new ones, or hold back all that they say.
 type line struct {
-	url     string
-	stalled sync.RWMutex
-	open    sync.Map
+	url      string
+	stalled  sync.RWMutex
+	refusing atomic.Bool
+	open     sync.Map
 }
 
 func (s *soak) newLine(db *testdb.DB) *line {
@@ -130,7 +142,9 @@ func (s *soak) newLine(db *testdb.DB) *line {
 	l := &line{url: address.String()}
 	go func() {
 		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
-			if far, err := net.Dial("tcp", server); err != nil {
+			if l.refusing.Load() {
+				_ = near.Close()
+			} else if far, err := net.Dial("tcp", server); err != nil {
 				_ = near.Close()
 			} else {
 				go l.carry(near, far)

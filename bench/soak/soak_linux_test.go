@@ -19,7 +19,7 @@ import (
 
 var (
 	rows   = flag.Int("rows", 20_000, "how many orders to relay")
-	faults = flag.Int("faults", 10, "how many faults to strike")
+	faults = flag.Int("faults", 11, "how many faults to strike")
 	seed   = flag.Uint64("seed", 1, "picks the faults, their victims and their moments")
 )
 
@@ -166,11 +166,14 @@ func TestSoak(t *testing.T) {
 	for _, h := range s.hosts {
 		h.stop()
 	}
-	found := s.audit()
+	found, takeOvers := s.audit(), s.count(s.box, "waybill_soak.hosts WHERE state = 'lost'")
 	t.Logf("seed %d, %s: %d orders, %d instances, %[4]d ordered events, %d loaded rows; %d take-overs\nfaults: %v\n%v", *seed, time.Since(began).Round(time.Second),
-		s.orders, s.orders/ordersPerCase, s.orders/ordersPerCase*entriesPerCase, s.count(s.box, "waybill_soak.hosts WHERE state = 'lost'"), struck, found)
+		s.orders, s.orders/ordersPerCase, s.orders/ordersPerCase*entriesPerCase, takeOvers, struck, found)
 	if found != (findings{}) {
 		t.Fatalf("%v\n%s", found, s.evidence())
+	}
+	if struck["kill"] > 0 && takeOvers == 0 {
+		t.Error("hosts were killed, and none was taken over")
 	}
 	s.showThatTheAuditCanFail()
 }
