@@ -78,14 +78,15 @@ func TestAwkwardNamesAndBodiesFitTheirPages(t *testing.T) {
 		b.do(chromedp.Navigate(b.Address() + path))
 		for _, width := range []int64{1280, 800, 390} {
 			b.do(chromedp.EmulateViewport(width, 640))
-			// Only figures may scroll sideways and, where the window is narrow, tables.
-			spilt, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](`[...document.querySelectorAll("html, .card:not(.scroll)" + (innerWidth > 1000 ? ", .scroll:has(table)" : ""))]
+			// Only the graph may scroll sideways and, where the window is narrow, tables and diagrams.
+			spilt, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](`[...document.querySelectorAll("html, .card:not(.scroll)" + (innerWidth > 1000 ? ", .scroll:has(table, .diagram)" : ""))]
 				.filter(e => e.scrollWidth > e.clientWidth).map(e => e.innerText.slice(0, 40)).join()`))
 			if b.check(err); spilt != "" {
 				t.Errorf("%s at %d pixels is too wide in %q", name, width, spilt)
 			}
 		}
 	}
+	b.expectPage(paths["bytes"], `\x00\x1b[2J`)
 	b.do(chromedp.Navigate(b.Address() + paths["instance"]))
 	b.until(`(r => r.left >= 0 && r.right <= innerWidth)(document.querySelector(".step.failed").getBoundingClientRect())`)
 	b.do(chromedp.Navigate(b.Address() + "/"))

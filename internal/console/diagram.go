@@ -12,6 +12,10 @@ type shape struct {
 	orchestration.Shape
 	Waiting, Failed, Paused, Resumes bool
 	Lanes                            []lane
+	// Stacked says that its lanes go one below another, since side by side they would not fit a page.
+	Stacked bool
+	// breadth is how many steps it has abreast.
+	breadth int
 }
 
 type lane struct {
@@ -28,6 +32,22 @@ func mark(steps []orchestration.Shape, at box.Whereabouts, cause string) []shape
 		for _, arm := range step.Arms {
 			shapes[i].Lanes = append(shapes[i].Lanes, lane{arm, mark(arm.Steps, at, cause)})
 		}
+		shapes[i].arrange()
 	}
 	return shapes
+}
+
+func (s *shape) arrange() {
+	const mostAbreast = 3
+	broadest := 0
+	for _, l := range s.Lanes {
+		breadth := 1
+		for _, inner := range l.Shapes {
+			breadth = max(breadth, inner.breadth)
+		}
+		s.breadth, broadest = s.breadth+breadth, max(broadest, breadth)
+	}
+	if s.Stacked = s.breadth > mostAbreast; s.Stacked {
+		s.breadth = broadest
+	}
 }

@@ -28,6 +28,10 @@ type graph struct {
 
 func (g graph) IsBroad() bool { return g.Width > broadest }
 
+func (g graph) HasErrors() bool {
+	return slices.ContainsFunc(g.Edges, func(e edge) bool { return e.Kind == "errors" })
+}
+
 // A node without a port is a place where a link passes through a column.
 type node struct {
 	*portView

@@ -21,7 +21,7 @@ var files embed.FS
 // pages has each file of templates/pages joined to the layout and the parts that they share.
 var pages = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("").Funcs(template.FuncMap{
-		"text": operate.Harmless, "pieces": pieces, "sentence": sentence, "clipped": clipped, "abridged": abridged, "tone": tone,
+		"text": operate.Harmless, "document": harmlessDocument, "pieces": pieces, "sentence": sentence, "clipped": clipped, "abridged": abridged, "tone": tone,
 		"number": grouped, "brief": brief, "counted": counted[int64], "rate": rate, "ago": ago, "since": func(t time.Time) string { return lasting(time.Since(t)) },
 		"clock":    func(t time.Time) string { return t.Local().Format("15:04:05.000") },
 		"day":      func(t time.Time) string { return t.Local().Format(time.DateOnly) },

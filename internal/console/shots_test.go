@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 
 var (
 	shots   = flag.String("shots", "", "a folder for screenshots of every page, light and dark, wide and narrow")
+	only    = flag.String("only", "", "a regular expression for the names of the screenshots to take")
 	feedFor = flag.Duration("feed", 10*time.Second, "how long the demo runs before its screenshots")
 )
 
@@ -29,6 +31,9 @@ func needShots(t *testing.T) {
 
 // shoot also checks that no page is wider than its window.
 func (b browser) shoot(name, path, script string) {
+	if !regexp.MustCompile(*only).MatchString(name) {
+		return
+	}
 	b.do(chromedp.Navigate(b.Address() + path))
 	b.until("(" + script + "), true")
 	for _, width := range []int64{1280, 390} {
@@ -80,10 +85,11 @@ func TestShotsOfTheDemo(t *testing.T) {
 		"overview": "/", "suspended": "/suspended", "messages": "/messages?limit=12", "loads": "/loads", "activity": "/activity",
 		"port": "/ports/warehouse", "steps": "/ports/refund", "report": storyPath(loads[len(loads)-1].ID),
 		"cause":    "/causes/" + get[[]box.Cause](r, "/api/causes?port=warehouse")[0].ID,
-		"instance": "/messages/" + r.idOf("port=refund&state=suspended"), "waiting": "/messages/" + r.idOf("port=refund&state=pending"),
+		"instance": "/messages/" + r.idOf("port=refund&state=suspended"),
 	} {
 		b.shoot("busy-"+name, path, "0")
 	}
+	b.shoot("busy-waiting", "/messages/"+r.idOf("port=refund&state=pending"), "0") // at once, or its parcel would have come
 	b.shoot("busy-edit", "/messages/"+r.idOf("q=42"), `document.querySelector("details").open = true`)
 	b.shoot("busy-delivered", "/messages/"+r.idOf("q=7&port=new-orders"), "0")
 	b.shoot("busy-confirm", "/suspended", `document.querySelector("[popover]").showPopover()`)

@@ -71,6 +71,15 @@ func clipped(most int, text string) string {
 	return text
 }
 
+// harmlessDocument spells out the control characters other than those that lay a text out.
+func harmlessDocument(text string) string {
+	parts := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\t")
+	for i, part := range parts {
+		parts[i] = operate.Harmless(part)
+	}
+	return strings.Join(parts, "\t")
+}
+
 // abridged leaves out the middle of a name, since long ones mostly differ at their ends.
 func abridged(most int, name string) string {
 	if runes := []rune(name); len(runes) > most {
