@@ -26,11 +26,10 @@ func (a *App) Version() string {
 			continue
 		}
 		seen[paths[0]] = true
-		content, err := setting.ReadText(paths[0])
+		text, err := setting.ReadText(paths[0])
 		if err != nil { // it only looked like a name
 			continue
 		}
-		text := strings.ReplaceAll(content, "\r\n", "\n")
 		fmt.Fprint(digest, len(text), " ", text)
 		for _, name := range definitionFile.FindAllString(text, -1) {
 			if name = strings.ReplaceAll(strings.Trim(name, `"'`), `\`, "/"); !filepath.IsAbs(name) {

@@ -10,6 +10,7 @@ import (
 
 	manager "github.com/kardianos/service"
 	"golang.org/x/sys/windows"
+	"golang.org/x/sys/windows/svc/mgr"
 )
 
 const howToBePrivileged = "run this as an administrator"
@@ -36,18 +37,36 @@ func install(d Definition) error {
 		Option: manager.KeyValue{"Password": d.Password, manager.OnFailure: manager.OnFailureRestart, manager.OnFailureDelayDuration: "10s"},
 	}
 	return control(config, func(s manager.Service) error {
-		if err := s.Install(); err != nil || isSystem(d.User) {
+		if err := s.Install(); err != nil {
 			return err
 		}
 		// A virtual account exists only once its service does.
-		if err := errors.Join(grant(d.User, d.Dir, "(OI)(CI)M"), grant(d.User, d.Program, "RX")); err != nil {
+		if err := errors.Join(restartAfterErrors(d.Name), grant(d.User, d.Dir, "(OI)(CI)M"), grant(d.User, d.Program, "RX")); err != nil {
 			return errors.Join(err, s.Uninstall())
 		}
 		return nil
 	})
 }
 
+// restartAfterErrors widens the recovery of a service, which by default follows only a crash.
+func restartAfterErrors(name string) error {
+	services, err := mgr.Connect()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = services.Disconnect() }()
+	s, err := services.OpenService(name)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	return s.SetRecoveryActionsOnNonCrashFailures(true)
+}
+
 func grant(account, path, rights string) error {
+	if isSystem(account) {
+		return nil
+	}
 	if said, err := exec.Command("icacls", path, "/grant", strings.TrimPrefix(account, `.\`)+":"+rights).CombinedOutput(); err != nil {
 		return fmt.Errorf("%s could not be given rights to %s: %w: %s", account, path, err, said)
 	}

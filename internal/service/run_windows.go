@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"os"
 	"time"
 
 	manager "github.com/kardianos/service"
@@ -46,11 +45,11 @@ func (h handler) Execute(_ []string, requests <-chan svc.ChangeRequest, changes 
 				stop()
 			}
 		case err := <-ended:
-			if err == nil {
-				return false, 0
+			if err != nil {
+				h.tell(err)
 			}
-			if h.tell(err); ctx.Err() == nil {
-				os.Exit(1) // Windows restarts only a service that ends without saying that it has stopped
+			if ctx.Err() != nil || err == nil {
+				return false, 0 // any other code has it restarted
 			}
 			return true, 1
 		}
