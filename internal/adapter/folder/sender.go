@@ -58,8 +58,15 @@ func (s *sender) Place() string {
 	return s.site.Name(dir)
 }
 
-func (s *sender) BatchSize() int { return 250 }
-func (s *sender) Close()         { s.site.Close() }
+// BatchSize is larger where messages share a file, and so its syncs.
+func (s *sender) BatchSize() int {
+	if s.AppendsToFiles() {
+		return 2000
+	}
+	return 250
+}
+
+func (s *sender) Close() { s.site.Close() }
 
 func (s *sender) AppendsToFiles() bool { return s.settings.Exists == "append" }
 

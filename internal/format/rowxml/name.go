@@ -13,6 +13,9 @@ var escapedCharacter = regexp.MustCompile(`_x([0-9A-Fa-f]{4}|[0-9A-Fa-f]{8})_`)
 
 // EscapeName makes any text an XML name, writing illegal characters as _xHHHH_.
 func EscapeName(name string) string {
+	if isPlainName(name) {
+		return name
+	}
 	var escaped strings.Builder
 	for i, r := range name {
 		looksEscaped := strings.HasPrefix(name[i:], "_x") && hexFollows(name[i+2:])
@@ -26,6 +29,15 @@ func EscapeName(name string) string {
 		}
 	}
 	return escaped.String()
+}
+
+func isPlainName(name string) bool {
+	for i, r := range name {
+		if !legalInName(r, i == 0) {
+			return false
+		}
+	}
+	return !strings.Contains(name, "_x")
 }
 
 func hexFollows(text string) bool {
