@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/waybill/waybill/internal/adapter"
 	"github.com/waybill/waybill/internal/app"
 	"github.com/waybill/waybill/internal/box"
 	"github.com/waybill/waybill/internal/clock"
@@ -96,51 +95,6 @@ func (r *receiver) receive(ctx context.Context) (*rest, error) {
 		return r.paused(), nil
 	}
 	return nil, r.poll(ctx, load)
-}
-
-// listen reports false if the source is one that listens, and cannot.
-func (r *receiver) listen() bool {
-	listener, listens := r.port.Source.(adapter.Listener)
-	if !listens || r.crew.drain || r.unlisten != nil {
-		return true
-	}
-	if r.source.isDue() {
-		var err error
-		if r.unlisten, err = listener.Listen(r.crew.box.Store, func() {
-			r.pollNow.Store(true)
-			r.locked(r.wakeLocked)
-		}); err != nil {
-			r.source.pause(err)
-		}
-	}
-	return r.unlisten != nil
-}
-
-// tellListener keeps clients from waiting for a poll that is not coming.
-func (r *receiver) tellListener(boxErr error) {
-	listener, listens := r.port.Source.(adapter.Listener)
-	if !listens {
-		return
-	}
-	var state State
-	r.locked(func() { state = r.state })
-	switch {
-	case boxErr != nil:
-		listener.TurnAway("the message box cannot be used")
-	case r.crew.flushing.Load():
-		listener.TurnAway("the port is stopping")
-	case state != Running:
-		listener.TurnAway("the port is " + string(state))
-	default:
-		listener.TurnAway("")
-	}
-}
-
-func (r *receiver) stopListening() {
-	if r.unlisten != nil {
-		r.unlisten()
-		r.unlisten = nil
-	}
 }
 
 func (r *receiver) paused() *rest {
