@@ -89,7 +89,7 @@ func TestShotsOfTheDemo(t *testing.T) {
 	} {
 		b.shoot("busy-"+name, path, "0")
 	}
-	b.shoot("busy-waiting", "/messages/"+r.idOf("port=refund&state=pending"), "0") // at once, or its parcel would have come
+	b.shoot("busy-waiting", "/messages/"+r.idOf("port=returns&state=pending"), "0") // at once, or its parcel would have come
 	b.shoot("busy-edit", "/messages/"+r.idOf("q=42"), `document.querySelector("details").open = true`)
 	b.shoot("busy-delivered", "/messages/"+r.idOf("q=7&port=new-orders"), "0")
 	b.shoot("busy-confirm", "/suspended", `document.querySelector("[popover]").showPopover()`)
