@@ -14,8 +14,9 @@ import (
 // TestTheSampleAdapterAndDialectCompile lays the page's files over the tree, which it leaves as it is.
 func TestTheSampleAdapterAndDialectCompile(t *testing.T) {
 	const linePackage = "./internal/adapter/line"
+	blocks := testmanual.Read(t, "extending.md").Blocks
 	// A trial asks for this only when it runs.
-	blocks := append(testmanual.Read(t, "extending.md").Blocks, testmanual.Block{
+	blocks = append(blocks, testmanual.Block{
 		File: linePackage + "/rehearses.go",
 		Text: "package line\nimport \"github.com/waybill/waybill/internal/adapter\"\nvar _ adapter.RehearsingSender = &sender{}\n",
 	})

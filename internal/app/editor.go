@@ -11,7 +11,7 @@ import (
 const (
 	// SchemaFile is the JSON Schema of File. It stands beside it, so that an editor needs no network.
 	SchemaFile = "waybill.schema.json"
-	// SchemaLine, as a line of File, leads editors to SchemaFile.
+	// SchemaLine is the line of File that leads editors to SchemaFile.
 	SchemaLine = "# yaml-language-server: $schema=./" + SchemaFile
 )
 

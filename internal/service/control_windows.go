@@ -60,7 +60,10 @@ func restartAfterErrors(name string) error {
 		return err
 	}
 	defer s.Close()
-	return s.SetRecoveryActionsOnNonCrashFailures(true)
+	if err := s.SetRecoveryActionsOnNonCrashFailures(true); !errors.Is(err, windows.ERROR_INVALID_LEVEL) { // as Wine answers
+		return err
+	}
+	return nil
 }
 
 func grant(account, path, rights string) error {
