@@ -91,7 +91,7 @@ CREATE TABLE tasks (
     size     integer NOT NULL,
     position integer NOT NULL
 ) STRICT;
-CREATE INDEX tasks_segment ON tasks (segment);
+CREATE INDEX tasks_segment ON tasks (segment, port);
 -- These cover unfinished work only, so history does not slow the host down.
 CREATE INDEX tasks_ready ON tasks (port, work, position, due, backup) WHERE state = 'ready';
 CREATE INDEX tasks_backlog ON tasks (source, port, due, size) WHERE state = 'ready';
