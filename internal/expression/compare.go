@@ -63,10 +63,8 @@ func compare(a, b any) (int, error) {
 	}
 	_, aIsNumber := asNumber(a)
 	if _, bIsNumber := asNumber(b); aIsNumber || bIsNumber {
-		x, errA := readNumber(a)
-		y, errB := readNumber(b)
-		if errA == nil && errB == nil {
-			return x.Cmp(y), nil
+		if sign, err := compareNumbers(a, b); err == nil {
+			return sign, nil
 		}
 	}
 	if x, ok := textAsTime(a).(time.Time); ok {
@@ -85,6 +83,15 @@ func compare(a, b any) (int, error) {
 		}
 	}
 	return 0, fmt.Errorf("cannot compare %s with %s", describe(a), describe(b))
+}
+
+func compareNumbers(a, b any) (int, error) {
+	x, errA := readNumber(a)
+	y, errB := readNumber(b)
+	if err := cmp.Or(errA, errB); err != nil {
+		return 0, err
+	}
+	return x.Cmp(y), nil
 }
 
 func equal(a, b any) bool {

@@ -1,0 +1,22 @@
+package expression
+
+import "testing"
+
+func TestListsOfText(t *testing.T) {
+	for source, want := range map[string]string{
+		`median(["9", "100", "10"])`:                                       "10",
+		`median(["9.5", "10.5", "100", "2", nil])`:                         "10.0",
+		`max(["9.50", "10.25"])`:                                           "10.25",
+		`min(["10", "9", nil])`:                                            "9",
+		`max(["9", "10", "1a"])`:                                           "9",
+		`median([])`:                                                       "nil",
+		`len(uniq([["Mary Ann", "Lee"], ["Mary", "Ann Lee"]]))`:            "2",
+		`len(uniq([{a: "1 b:2"}, {a: "1", b: "2"}]))`:                      "2",
+		`len(uniq([[1, {n: 2.50}], [1.0, {n: 2.5}]]))`:                     "1",
+		`len(groupBy([{a: "x y", b: "z"}, {a: "x", b: "y z"}], [.a, .b]))`: "2",
+	} {
+		if got, err := evaluate(source, order()); got != want || err != nil {
+			t.Errorf("%s = %s, %v; want %s", source, got, err, want)
+		}
+	}
+}
