@@ -27,8 +27,9 @@ type Expression struct {
 	program *vm.Program
 	fields  []string
 	// isField says that it is body.NAME and no more.
-	isField   bool
-	concealer *strings.Replacer // or nil
+	isField     bool
+	callsScript bool
+	concealer   *strings.Replacer // or nil
 }
 
 // environment is all that expr knows of. The patcher turns each name into a read of the bindings.
@@ -50,7 +51,10 @@ func (s Scope) Compile(source string) (*Expression, error) {
 	if err = cmp.Or(patch.err, err); err != nil {
 		return nil, explain(source, err)
 	}
-	return &Expression{source, program, patch.fields, len(patch.fields) == 1 && source == "body."+patch.fields[0], s.Scripts.concealerOf(source)}, nil
+	return &Expression{
+		source: source, program: program, fields: patch.fields, callsScript: patch.callsScript,
+		isField: len(patch.fields) == 1 && source == "body."+patch.fields[0], concealer: s.Scripts.concealerOf(source),
+	}, nil
 }
 
 var (
@@ -100,6 +104,9 @@ func (e *Expression) Compile(text string, environment any) error {
 
 // Fields returns the names that the expression reads directly from the body.
 func (e *Expression) Fields() []string { return e.fields }
+
+// CallsScript reports whether the expression calls a function of a script, and so may warn.
+func (e *Expression) CallsScript() bool { return e.callsScript }
 
 // HasDefault reports whether the expression says what to do without some value.
 func (e *Expression) HasDefault() bool {

@@ -143,6 +143,7 @@ func (p *patcher) call(n *ast.CallNode) ast.Node {
 	case function != nil && function.Value == "xpath" && slices.Contains(p.Messages, name):
 		return p.xpath(name, n)
 	case function != nil && script != nil && script.Has(function.Value):
+		p.callsScript = true
 		return callScript(script, function.Value, n.Arguments)
 	case function != nil && script != nil:
 		return p.fail(function, script.File+" has no function "+function.Value, setting.Suggest(function.Value, script.Functions()))

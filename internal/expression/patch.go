@@ -19,9 +19,10 @@ type patcher struct {
 	outline
 	source []rune
 	// references are the nodes that stand for a name of the scope.
-	references map[ast.Node]string
-	fields     []string
-	err        error
+	references  map[ast.Node]string
+	fields      []string
+	callsScript bool
+	err         error
 }
 
 // newPatcher gives an exponent to each integer that is too large for expr's parser, which then takes it for

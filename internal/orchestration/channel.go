@@ -107,6 +107,16 @@ func (c *compiler) event(branch Branch) event {
 	return e
 }
 
+// repeatWarnings runs the scripts of the arrival's side again, for the instance that takes it. When they first ran,
+// there was no instance to warn. The match stands whatever they give now.
+func (ch *channel) repeatWarnings(arrived *message.Message, warn func(text string)) {
+	for _, term := range ch.terms {
+		if term.expression != nil && term.expression.CallsScript() { // in a plan from the box, it may no longer compile
+			_, _ = term.expression.Evaluate(expression.Bindings{Arrival: arrived, Warn: warn})
+		}
+	}
+}
+
 // match evaluates one side of a correlation. It also returns the values, for people.
 func (ch *channel) match(terms []value, bindings expression.Bindings) (match box.Match, shown string, err error) {
 	const longestKey = 120

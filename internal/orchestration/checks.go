@@ -1,6 +1,7 @@
 package orchestration
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -16,11 +17,7 @@ func (p *Plan) visit(arms [][]*node, via *node, seen map[*node]bool, see func(n,
 		p.visit(n.arms, via, seen, see)
 		if callee := p.roots[n.Call]; n.Kind == callStep && callee != nil && !seen[callee] {
 			seen[callee] = true
-			if via == nil {
-				p.visit(callee.arms, n, seen, see)
-			} else {
-				p.visit(callee.arms, via, seen, see)
-			}
+			p.visit(callee.arms, cmp.Or(via, n), seen, see)
 		}
 	}
 }

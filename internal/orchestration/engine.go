@@ -120,6 +120,19 @@ func (e *Engine) Listens(p Publication) (listens, filters bool) {
 	return listens, filters
 }
 
+// Receives reports whether a receive step could take any of these messages.
+func (e *Engine) Receives(p Publication) bool {
+	return slices.ContainsFunc(e.knownChannels(), func(ch *channel) bool { return ch.Listens(p) })
+}
+
+// SendsTo returns the send ports that today's steps name.
+func (e *Engine) SendsTo() (ports []string) {
+	if e.current != nil {
+		ports, _ = e.current.Plan.SendsTo()
+	}
+	return ports
+}
+
 // WorkFor returns the orchestration's queue for a message, or "" if it has no use for it.
 func (e *Engine) WorkFor(p Publication, m *message.Message) (box.Work, error) {
 	for _, ch := range e.knownChannels() {

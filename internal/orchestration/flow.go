@@ -1,6 +1,7 @@
 package orchestration
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -8,7 +9,7 @@ import (
 	"github.com/waybill/waybill/internal/message"
 )
 
-// What a while step may do without waiting, how deep calls may go, and how large a variable may be.
+// What a loop may do without waiting, how deep calls may go, and how large a variable may be.
 const (
 	MaxRounds    = 100_000
 	MaxLoopSends = 10_000
@@ -35,7 +36,8 @@ func (r *run) enter(t *thread, n *node) error {
 		if err != nil {
 			return err
 		}
-		f.Role, f.Next, f.Items = looping, len(n.arms[0]), r.newCell(content{datum: expression.List(items...)})
+		f.Role, f.Next, f.Since = looping, len(n.arms[0]), r.effort()
+		f.Items = r.newCell(content{datum: expression.List(items...)})
 	case parallelStep:
 		f.Role = joining
 		for arm := range n.arms {
@@ -90,8 +92,9 @@ func (r *run) nextItem(t *thread, n *node) error {
 		top.Next, top.Round = 0, top.Round+1
 	} else {
 		t.finish()
+		return r.interruption()
 	}
-	return r.interruption()
+	return cmp.Or(r.checkOuterFor(top), r.interruption())
 }
 
 func (r *run) nextRound(t *thread, n *node) error {
@@ -112,10 +115,32 @@ func (r *run) nextRound(t *thread, n *node) error {
 		return limitError(fmt.Sprintf("the loop went round %d times%s", MaxRounds, advice))
 	case now.Sends-top.Since.Sends >= MaxLoopSends:
 		return limitError(fmt.Sprintf("the loop sent %d messages%s", MaxLoopSends, advice))
-	case now.Busy-top.Since.Busy > MaxLoopTime.Milliseconds():
-		return limitError(fmt.Sprintf("the loop ran for %v%s", MaxLoopTime, advice))
+	case now.Busy-top.Since.Busy > r.engine.library.loopTime.Milliseconds():
+		return limitError(fmt.Sprintf("the loop ran for %v%s", r.engine.library.loopTime, advice))
 	}
-	return r.interruption()
+	return cmp.Or(r.checkOuterFor(top), r.interruption())
+}
+
+// checkOuterFor limits the outermost for step around a loop. One for ends with its list, but loops inside it multiply
+// its rounds. A send counts as progress, as orders times lines may rightly be many.
+func (r *run) checkOuterFor(inner *frame) error {
+	var outer *frame
+	for f := range r.outwards() {
+		if f != inner && f.Items != nil {
+			outer = f
+		}
+	}
+	if outer == nil {
+		return nil
+	}
+	switch now, limit := r.effort(), r.engine.library.loopTime; {
+	case now.Waits != outer.Since.Waits || now.Sends != outer.Since.Sends:
+		outer.Since = now
+	case now.Busy-outer.Since.Busy > limit.Milliseconds():
+		return limitError(fmt.Sprintf("the loops inside %s ran for %v without sending or waiting; go over shorter lists, or do the work in a map",
+			r.plan.nodes[outer.Step].name, limit))
+	}
+	return nil
 }
 
 // interruption lets a host stop in the middle of a long loop.

@@ -59,6 +59,7 @@ type Library struct {
 	All []*Orchestration
 	// RunFor is how long an instance goes on past its saved points before it stops at one to be saved.
 	RunFor       time.Duration
+	loopTime     time.Duration
 	surroundings Surroundings
 }
 
@@ -72,7 +73,7 @@ func (l *Library) Named(name string) *Orchestration {
 
 // Compile checks and compiles an app's orchestrations.
 func Compile(all []setting.Named[Settings], surroundings Surroundings, problems *setting.Problems) *Library {
-	library, definitions := &Library{RunFor: 200 * time.Millisecond, surroundings: surroundings}, define(all)
+	library, definitions := &Library{RunFor: 200 * time.Millisecond, loopTime: MaxLoopTime, surroundings: surroundings}, define(all)
 	for _, named := range all {
 		s := named.Value
 		c := &compiler{Surroundings: surroundings, problems: problems}

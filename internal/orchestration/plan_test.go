@@ -35,14 +35,16 @@ const everyStep = `all:
     steps: [{log: '{{ m.body.n }} {{ m.props.kind }}'}]
 `
 
-func compile(t *testing.T, yaml string) *Library {
+func compile(t *testing.T, yaml string) *Library { return compileWith(t, &mapping.Library{}, yaml) }
+
+func compileWith(t *testing.T, maps *mapping.Library, yaml string) *Library {
 	var settings struct {
 		All []setting.Named[Settings] `yaml:"all"`
 	}
 	var decoder setting.Decoder
 	decoder.Decode("waybill.yaml", yaml, &settings)
 	library := Compile(settings.All, Surroundings{
-		Maps: &mapping.Library{}, Receive: []string{"in"}, Send: []string{"out"}, Orchestrations: setting.Names(settings.All),
+		Scripts: maps.Scripts, Maps: maps, Receive: []string{"in"}, Send: []string{"out"}, Orchestrations: setting.Names(settings.All),
 	}, &decoder.Problems)
 	if err := decoder.Problems.Err(); err != nil {
 		t.Fatal(err)

@@ -11,12 +11,12 @@ import (
 // after returns the first whole millisecond after a duration from now.
 func after(duration time.Duration) int64 { return clock.Now().Add(duration).UnixMilli() + 1 }
 
-func (r *run) isPast(deadline int64) bool { return deadline <= clock.Now().UnixMilli() }
+func isPast(deadline int64) bool { return deadline <= clock.Now().UnixMilli() }
 
 // timeoutAtStep returns the fault of a scope around the running step that has run out of time, or nil.
 func (r *run) timeoutAtStep() *fault {
 	for _, t := range r.path {
-		if scope := t.firstDeadline(); scope != nil && !scope.Excused && r.isPast(scope.Deadline) {
+		if scope := t.firstDeadline(); scope != nil && !scope.Excused && isPast(scope.Deadline) {
 			return r.timeoutOf(scope)
 		}
 	}
@@ -34,7 +34,7 @@ func (r *run) timeoutAtWait(t *thread) *fault {
 // excuseScopes lets a message that came in time be acted on, however late the host got to it.
 func (r *run) excuseScopes() {
 	for f := range r.outwards() {
-		f.Excused = f.Deadline != 0 && r.isPast(f.Deadline)
+		f.Excused = f.Deadline != 0 && isPast(f.Deadline)
 	}
 }
 
@@ -47,7 +47,7 @@ func (r *run) timeoutOf(scope *frame) *fault {
 func (r *run) renewDeadlines() {
 	for t := range r.Main.all() {
 		for i := range t.Frames {
-			if f := &t.Frames[i]; f.Deadline != 0 && r.isPast(f.Deadline) {
+			if f := &t.Frames[i]; f.Deadline != 0 && isPast(f.Deadline) {
 				f.Deadline, f.Excused = after(r.plan.nodes[f.Step].Scope.Timeout), false
 			}
 		}

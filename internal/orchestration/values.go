@@ -99,10 +99,14 @@ func (r *run) bindings(n *node) (expression.Bindings, error) {
 		}
 		r.names[b.Name] = held.datum
 	}
-	return expression.Bindings{Variables: r.names, Message: r.message, Warn: func(text string) {
+	return expression.Bindings{Variables: r.names, Message: r.message, Warn: r.warner(n)}, nil
+}
+
+func (r *run) warner(n *node) func(text string) {
+	return func(text string) {
 		r.note("warning", text)
 		r.Warning = cmp.Or(r.Warning, clip(n.name+": "+text))
-	}}, nil
+	}
 }
 
 func (r *run) message(name string) (*message.Message, error) {

@@ -77,6 +77,7 @@ func (r *run) await(t *thread, n *node) (blocked bool, _ *fault) {
 	case arrived != nil:
 		r.note("received", arrived.ID.String()+" from "+arrived.Port)
 		r.excuseScopes()
+		n.events[event].channel.repeatWarnings(arrived, r.warner(n))
 		if r.took++; n.events[event].as != "" {
 			r.assign(n.events[event].as, r.newCell(content{message: arrived}))
 		}
