@@ -1,6 +1,6 @@
 package xml
 
-// NewDocument starts a tree. Names and values are not checked as they are added; Write refuses what XML cannot hold.
+// NewDocument starts a tree. Names and values are not checked as they are added; Append refuses what XML cannot hold.
 func NewDocument() *Node { return &newTree().document }
 
 // AppendElement adds an element as the last child of n. Set its Prefix to choose how it is written.

@@ -48,7 +48,8 @@ func IsNCName(name string) bool {
 	return name != ""
 }
 
-func splitName(qualified string) (prefix, local string, ok bool) {
+// SplitName parts a name such as xs:string, whose prefix may be missing, and reports whether it is valid.
+func SplitName(qualified string) (prefix, local string, ok bool) {
 	prefix, local, found := strings.Cut(qualified, ":")
 	if !found {
 		return "", qualified, IsNCName(qualified)

@@ -15,6 +15,9 @@ const (
 	XMLNSNamespace = "http://www.w3.org/2000/xmlns/"
 )
 
+// InstanceNamespace is that of xsi:nil and xsi:type.
+const InstanceNamespace = "http://www.w3.org/2001/XMLSchema-instance"
+
 // Binding is a namespace declaration. The empty Prefix is the default namespace.
 type Binding struct{ Prefix, URI string }
 
@@ -39,7 +42,7 @@ func (n *Node) Declarations() []Binding {
 	return *n.declarations
 }
 
-// Declare binds a prefix on the element n. Names need no declaration, as Write adds those; prefixes in values do.
+// Declare binds a prefix on the element n. Names need no declaration, as Append adds those; prefixes in values do.
 func (n *Node) Declare(prefix, uri string) {
 	for i, binding := range n.Declarations() {
 		if binding.Prefix == prefix {
@@ -85,7 +88,7 @@ func (n *Node) declared(prefix string) (string, bool) {
 
 // ResolveName expands a name such as xs:string found in a value at n. No prefix means the default namespace.
 func (n *Node) ResolveName(qualified string) (Name, error) {
-	prefix, local, ok := splitName(qualified)
+	prefix, local, ok := SplitName(qualified)
 	if !ok {
 		return Name{}, fmt.Errorf("%q is not a valid XML name", qualified)
 	}
@@ -183,64 +186,3 @@ func trailingName(text string) string {
 	}
 	return text[start:]
 }
-
-// scope tracks the bindings in force while a document is read or written from start to end.
-type scope struct {
-	defaultURI string
-	uris       map[string]string
-	hidden     []Binding // what each declaration replaced
-}
-
-func (s *scope) lookup(prefix string) string {
-	switch prefix {
-	case "":
-		return s.defaultURI
-	case "xml":
-		return XMLNamespace
-	}
-	return s.uris[prefix]
-}
-
-func (s *scope) bind(b Binding) {
-	s.hidden = append(s.hidden, Binding{b.Prefix, s.lookup(b.Prefix)})
-	s.set(b)
-}
-
-func (s *scope) set(b Binding) {
-	switch {
-	case b.Prefix == "":
-		s.defaultURI = b.URI
-	case b.URI == "":
-		delete(s.uris, b.Prefix)
-	case s.uris == nil:
-		s.uris = map[string]string{b.Prefix: b.URI}
-	default:
-		s.uris[b.Prefix] = b.URI
-	}
-}
-
-func (s *scope) mark() int { return len(s.hidden) }
-
-// restore undoes every binding made since mark.
-func (s *scope) restore(mark int) {
-	for i := len(s.hidden) - 1; i >= mark; i-- {
-		s.set(s.hidden[i])
-	}
-	s.hidden = s.hidden[:mark]
-}
-
-// prefixFor finds the innermost prefix that stands for uri, or gives the empty one.
-func (s *scope) prefixFor(uri string) string {
-	if uri == XMLNamespace {
-		return "xml"
-	}
-	for _, b := range slices.Backward(s.hidden) {
-		if b.Prefix != "" && s.uris[b.Prefix] == uri {
-			return b.Prefix
-		}
-	}
-	return ""
-}
-
-// InstanceNamespace is that of xsi:nil and xsi:type.
-const InstanceNamespace = "http://www.w3.org/2001/XMLSchema-instance"

@@ -139,6 +139,22 @@ func (n *Node) NextWithin(top *Node) *Node {
 	return nil
 }
 
+// LastWithin gives the last node inside n in document order, or n if it has no children.
+func (n *Node) LastWithin() *Node {
+	for n.LastChild != nil {
+		n = n.LastChild
+	}
+	return n
+}
+
+// Previous gives the node before n in document order, or nil. It passes over attributes.
+func (n *Node) Previous() *Node {
+	if n.PrevSibling == nil || n.Kind == Attribute {
+		return n.Parent
+	}
+	return n.PrevSibling.LastWithin()
+}
+
 // StringValue is all the text inside a document or an element, and the Value of any other node.
 func (n *Node) StringValue() string {
 	if n.FirstChild == nil {

@@ -96,14 +96,14 @@ func mustParse(t testing.TB, text string) *Node {
 
 // outcome is a document as it is written, or its error.
 func outcome(document *Node, err error) string {
-	var text strings.Builder
+	var text []byte
 	if err == nil {
-		err = Write(&text, document)
+		text, err = Append(nil, document)
 	}
 	if err != nil {
 		return "error: " + err.Error()
 	}
-	return text.String()
+	return string(text)
 }
 
 func wantError(t *testing.T, err error, message string) {
@@ -306,7 +306,7 @@ func FuzzParse(f *testing.F) {
 		document, err := Parse(bytes.NewReader(input), Options{})
 		splitErr := Split(bytes.NewReader(input), Options{ReuseParts: true},
 			func(open *Node) Decision { return Decision((open.Column + int(bufferSize)) % 4) },
-			func(part *Node) error { return Write(io.Discard, part) })
+			func(part *Node) error { _, err := Append(nil, part); return err })
 		if fmt.Sprint(err) != fmt.Sprint(splitErr) {
 			t.Fatalf("Parse says %v, Split says %v", err, splitErr)
 		}

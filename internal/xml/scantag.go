@@ -41,7 +41,7 @@ func (s *Scanner) scanName(at int, wanted string) (*writtenName, int, error) {
 		return name, end, nil
 	}
 	qualified := string(s.window[at:end])
-	prefix, local, ok := splitName(qualified)
+	prefix, local, ok := SplitName(qualified)
 	if !ok {
 		return nil, 0, s.fault(at, "%q is not a valid XML name", excerpt(s.window[at:end]))
 	}

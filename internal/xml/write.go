@@ -2,23 +2,14 @@ package xml
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 )
 
-// Write writes a document, or any node that can be a child, as UTF-8 with no declaration and no added white space.
+// Append writes a document, or any node that can be a child, as UTF-8 with no declaration and no added white space.
 // It declares whatever namespaces the names need. A name or character that XML cannot hold is an error.
-func Write(w io.Writer, n *Node) error {
-	out := writer{target: w}
-	out.top(n)
-	out.flush()
-	return out.err
-}
-
-// Append is Write to the end of a slice.
 func Append(buffer []byte, n *Node) ([]byte, error) {
 	out := writer{buffer: buffer}
 	if out.top(n); out.err != nil {
@@ -28,17 +19,9 @@ func Append(buffer []byte, n *Node) ([]byte, error) {
 }
 
 type writer struct {
-	target io.Writer // nil when everything stays in buffer
 	buffer []byte
 	err    error
 	scope  scope
-}
-
-func (w *writer) flush() {
-	if w.err == nil {
-		_, w.err = w.target.Write(w.buffer)
-	}
-	w.buffer = w.buffer[:0]
 }
 
 func (w *writer) refuse(n *Node, format string, args ...any) {
@@ -60,9 +43,6 @@ func (w *writer) top(n *Node) {
 func (w *writer) children(n *Node) {
 	for child := n.FirstChild; child != nil && w.err == nil; child = child.NextSibling {
 		w.node(child)
-		if w.target != nil && len(w.buffer) >= steadyBufferBytes {
-			w.flush()
-		}
 	}
 }
 

@@ -179,7 +179,7 @@ func (b *binder) loadCustom(file *mapfile.Map) (*Map, error) {
 func (b *binder) compile(name string, sheet *xml.Node) (*Map, error) {
 	unmatched := b.nameConnections(name, sheet)
 	var err error
-	b.stylesheet, err = xslt.CompileTree(name, sheet, xslt.Options{Files: b.Files, Functions: b.bind})
+	b.stylesheet, err = xslt.Compile(name, sheet, xslt.Options{Files: b.Files, Functions: b.bind})
 	b.loaded = true
 	if err := errors.Join(unmatched, err); err != nil {
 		return nil, faultsOf(name, err)

@@ -99,7 +99,7 @@ func (c *cursor) advance() {
 	case followingAxis:
 		c.node = c.node.NextWithin(nil)
 	case precedingAxis:
-		for c.node = previous(c.node); c.node != nil && c.node == c.ancestor; c.node = previous(c.node) {
+		for c.node = c.node.Previous(); c.node != nil && c.node == c.ancestor; c.node = c.node.Previous() {
 			c.ancestor = c.node.Parent
 		}
 	case namespaceAxis:
@@ -114,21 +114,7 @@ func lastBeforeFollowing(n *xml.Node) *xml.Node {
 	if inTag(n) {
 		return n.Parent
 	}
-	return lastWithin(n)
-}
-
-func lastWithin(n *xml.Node) *xml.Node {
-	for n.LastChild != nil {
-		n = n.LastChild
-	}
-	return n
-}
-
-func previous(n *xml.Node) *xml.Node {
-	if n.PrevSibling == nil {
-		return n.Parent
-	}
-	return lastWithin(n.PrevSibling)
+	return n.LastWithin()
 }
 
 type nodeTest struct {

@@ -32,7 +32,7 @@ func binaryTerm(operator tokenKind, left, right term) term {
 	if left.isPosition && right.result == NumberType && (r == equal || r == less || r == lessOrEqual) {
 		t.lastPosition = right.lastPosition
 	}
-	if left.isPosition && r != unequal && right.uses&(usesNode|usesPosition|usesExtension) == 0 {
+	if left.isPosition && r != unequal && right.sameForAll() {
 		t.bound = &positionBound{r, right}
 	}
 	return t

@@ -58,17 +58,6 @@ type Variables interface {
 	Variable(slot int) (Value, error)
 }
 
-// Values are Variables whose slots are indexes.
-type Values []Value
-
-// Variable gives the value in a slot.
-func (v Values) Variable(slot int) (Value, error) {
-	if slot < 0 || slot >= len(v) {
-		return Value{}, errNoValue
-	}
-	return v[slot], nil
-}
-
 var errNoValue = errors.New("no value was given")
 
 // Context is what an expression is evaluated against.

@@ -141,7 +141,7 @@ func TestVariablesAndExtensions(t *testing.T) {
 		Variables:  func(name xml.Name) (int, bool) { slot, ok := slots[name.Local]; return slot, ok },
 		Functions:  func(name xml.Name) (Function, bool) { function, ok := functions[name.Local]; return function, ok },
 	}
-	context := Context{Node: document.Root(), Position: 3, Size: 5, Variables: Values{Number(2), NodeSet(other, document, other)}}
+	context := Context{Node: document.Root(), Position: 3, Size: 5, Variables: slotList{Number(2), NodeSet(other, document, other)}}
 	for source, want := range map[string]string{
 		`line[$two]`:                   "/order/line[2]",
 		`(//sku)[$two]`:                "/order/line[2]/sku",
@@ -247,4 +247,14 @@ func FuzzCompile(f *testing.F) {
 			checkStreaming(t, expr, path, order)
 		}
 	})
+}
+
+// A slotList is Variables whose slots are indexes.
+type slotList []Value
+
+func (v slotList) Variable(slot int) (Value, error) {
+	if slot < 0 || slot >= len(v) {
+		return Value{}, errNoValue
+	}
+	return v[slot], nil
 }

@@ -8,9 +8,7 @@ import (
 	"github.com/waybill/waybill/internal/xml"
 )
 
-const (
-	schemaNamespace = "http://www.w3.org/2001/XMLSchema"
-)
+const schemaNamespace = "http://www.w3.org/2001/XMLSchema"
 
 func isNameToken(text string) bool {
 	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !nameChars.contains(r) })
@@ -22,12 +20,9 @@ func isName(text string) bool {
 }
 
 func resolveQName(text string, scope *xml.Node) (xml.Name, bool) {
-	prefix, local, prefixed := strings.Cut(text, ":")
-	if !prefixed {
-		prefix, local = "", text
-	}
+	prefix, local, valid := xml.SplitName(text)
 	space, declared := scope.LookupPrefix(prefix)
-	return xml.Name{Space: space, Local: local}, declared && xml.IsNCName(local) && (!prefixed || prefix != "")
+	return xml.Name{Space: space, Local: local}, valid && declared
 }
 
 func compareNames(a, b xml.Name) int {

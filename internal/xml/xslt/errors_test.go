@@ -64,7 +64,7 @@ func TestFaultsAreFoundWhenCompiling(t *testing.T) {
 		laterSheet(root("\n" + values("for $a in * return 1"))):               "expected an operator",
 		laterSheet(root("\n<xsl:if test='1'>" + values("f()") + "</xsl:if>")): "no function f()",
 	} {
-		_, err := Compile("main.xsl", []byte(source), Options{})
+		_, err := compileText("main.xsl", []byte(source), Options{})
 		wantError(t, err, want)
 		if fault, ok := errors.AsType[*Error](err); !ok || fault.File != "main.xsl" || fault.Line != 2 {
 			t.Errorf("%v is not placed at main.xsl:2", err)
@@ -73,7 +73,7 @@ func TestFaultsAreFoundWhenCompiling(t *testing.T) {
 }
 
 func TestEveryFaultIsReported(t *testing.T) {
-	_, err := Compile("main.xsl", []byte(sheet(root("\n"+values("$a")+"\n"+values("p:f(p:g())")))), Options{})
+	_, err := compileText("main.xsl", []byte(sheet(root("\n"+values("$a")+"\n"+values("p:f(p:g())")))), Options{})
 	for _, want := range []string{"main.xsl:2: ", "main.xsl:3: there is no function f()", "main.xsl:3: there is no function g()"} {
 		wantError(t, err, want)
 	}
@@ -117,7 +117,7 @@ func TestDamagedStylesheetsNeverPanic(t *testing.T) {
 		for i := 1; i < len(parts); i += 2 {
 			before, after := strings.Join(parts[:i], `"`), strings.Join(parts[i+1:], `"`)
 			for _, damaged := range []string{before + `""` + after, before + `"{.}/("` + after, before[:strings.LastIndex(before, " ")+1] + after} {
-				compiled, err := Compile("main.xsl", []byte(damaged), Options{Files: folder(e.files)})
+				compiled, err := compileText("main.xsl", []byte(damaged), Options{Files: folder(e.files)})
 				if err == nil {
 					_, err = compiled.Transform(t.Context(), Input{Document: document, Limits: Limits{Depth: 50}})
 				}

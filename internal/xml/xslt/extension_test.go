@@ -81,7 +81,7 @@ func TestScriptsAreShownToTheCaller(t *testing.T) {
 		"<msxsl:script implements-prefix='e'>var v;</msxsl:script>"
 	options := Options{Functions: testFunctions, Files: folder(map[string]string{"lib.xsl": sheet(scripts)})}
 	want := []Script{{"C#", "urn:p", "\nint f;", "lib.xsl", 3}}
-	_, err := Compile("main.xsl", []byte(sheet(root(values("p:Unbound(1, 2)"))+`<xsl:include href="lib.xsl"/>`)), options)
+	_, err := compileText("main.xsl", []byte(sheet(root(values("p:Unbound(1, 2)"))+`<xsl:include href="lib.xsl"/>`)), options)
 	wantError(t, err, fmt.Sprintf("main.xsl:1: 2 arguments, defined in %v", want))
 }
 

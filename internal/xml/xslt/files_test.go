@@ -21,7 +21,7 @@ func TestFilesAsWindowsSavesThem(t *testing.T) {
 		"Shared Parts/Lib.xslt":  utf16(sheet(`<xsl:template name="t">é` + "\r\n" + values(`document('.\CODES.xml')`, "count(document('codes.XML')|document('Codes.xml'))") + `</xsl:template>`)),
 		"Shared Parts/Codes.xml": "\xEF\xBB\xBF<c>ü</c>",
 	})
-	compiled, err := Compile("maps/main.xsl", []byte(utf16(sheet(`<xsl:include href="..\shared%20parts\lib.xslt"/>`+root(`<xsl:call-template name="t"/>`)))), Options{Files: files})
+	compiled, err := compileText("maps/main.xsl", []byte(utf16(sheet(`<xsl:include href="..\shared%20parts\lib.xslt"/>`+root(`<xsl:call-template name="t"/>`)))), Options{Files: files})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,7 +32,7 @@ func TestFilesAsWindowsSavesThem(t *testing.T) {
 
 func TestFaultsNameTheIncludedFile(t *testing.T) {
 	for content, want := range map[string]string{"\n\n<a>": "lib/a.xsl:3: ", sheet("\n" + root(values("$v"))): "lib/a.xsl:2: ", sheet(`<xsl:import href="../main.xsl"/>`): "main.xsl > lib/a.xsl > main.xsl"} {
-		_, err := Compile("main.xsl", []byte(sheet(`<xsl:include href="lib/a.xsl"/>`)), Options{Files: folder(map[string]string{"lib/a.xsl": content})})
+		_, err := compileText("main.xsl", []byte(sheet(`<xsl:include href="lib/a.xsl"/>`)), Options{Files: folder(map[string]string{"lib/a.xsl": content})})
 		wantError(t, err, want)
 	}
 }
@@ -59,7 +59,7 @@ func TestOnlyTheGivenFilesAreRead(t *testing.T) {
 		"none.xml":                            "cannot read none.xml",
 		"inside.xml#a":                        "cannot be named with #",
 	} {
-		_, err := Compile("main.xsl", []byte(sheet(`<xsl:include href="`+reference+`"/>`)), options)
+		_, err := compileText("main.xsl", []byte(sheet(`<xsl:include href="`+reference+`"/>`)), options)
 		wantError(t, err, want)
 		_, err = reader.Transform(t.Context(), Input{Document: mustParse(t, "<a>"+reference+"</a>")})
 		wantError(t, err, want)
@@ -71,6 +71,6 @@ func TestImportsThatMultiplyAreRefused(t *testing.T) {
 	for size := 1; size < 40; size++ {
 		files[strings.Repeat("a", size)] = sheet(strings.Repeat(`<xsl:import href="`+strings.Repeat("a", size+1)+`"/>`, 2))
 	}
-	_, err := Compile("main.xsl", []byte(files["a"]), Options{Files: folder(files)})
+	_, err := compileText("main.xsl", []byte(files["a"]), Options{Files: folder(files)})
 	wantError(t, err, "limit of 1000 files")
 }

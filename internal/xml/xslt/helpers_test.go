@@ -47,7 +47,7 @@ func folder(files map[string]string) fstest.MapFS {
 
 func mustCompile(t testing.TB, source string, options Options) *Stylesheet {
 	t.Helper()
-	compiled, err := Compile("main.xsl", []byte(source), options)
+	compiled, err := compileText("main.xsl", []byte(source), options)
 	if err != nil {
 		t.Fatalf("%v\nin %s", err, source)
 	}
@@ -129,4 +129,12 @@ func (s *Stylesheet) toTree(ctx context.Context, in Input) (*xml.Node, error) {
 		return nil, r.err
 	}
 	return builder.finish(), nil
+}
+
+func compileText(name string, source []byte, options Options) (*Stylesheet, error) {
+	document, err := parseFile(name, source)
+	if err != nil {
+		return nil, err
+	}
+	return Compile(name, document, options)
 }

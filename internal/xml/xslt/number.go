@@ -128,8 +128,8 @@ const unstarted = math.MinInt / 2
 // amongAll counts back to the start. What it remembers for a node is the number that the next one follows.
 func (c *counting) amongAll() int {
 	var counted []*xml.Node
-	number, n := 0, before(c.current)
-	for ; n != nil && !c.startsAt(n) && c.run.alive(); n = before(n) {
+	number, n := 0, c.current.Previous()
+	for ; n != nil && !c.startsAt(n) && c.run.alive(); n = n.Previous() {
 		counts := c.counts(n)
 		if counts || c.count != nil {
 			if known, ok := c.known[countKey{c.counter, n}]; ok {
@@ -149,15 +149,4 @@ func (c *counting) amongAll() int {
 	}
 	c.known[countKey{c.counter, c.current}] = number
 	return number
-}
-
-// before gives the node before n in document order, leaving out attributes and namespaces.
-func before(n *xml.Node) *xml.Node {
-	if n.PrevSibling == nil || n.Kind == xml.Attribute {
-		return n.Parent
-	}
-	for n = n.PrevSibling; n.LastChild != nil; {
-		n = n.LastChild
-	}
-	return n
 }

@@ -83,7 +83,7 @@ func TestTreesBuiltInCodeNeedNoDeclarations(t *testing.T) {
 	row := document.AppendElement(xml.Name{Space: "urn:rows", Local: "Row"})
 	row.AppendElement(xml.Name{Local: "Id"}).SetAttribute(xml.Name{Space: xml.InstanceNamespace, Local: "nil"}, "true").Prefix = "xsi"
 	const want = `<Row xmlns="urn:rows"><Id xmlns="" xmlns:xsi="` + xml.InstanceNamespace + `" xsi:nil="true"/></Row>`
-	compiled, err := CompileTree("main.xsl", mustParse(t, sheet(identity)), Options{})
+	compiled, err := Compile("main.xsl", mustParse(t, sheet(identity)), Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

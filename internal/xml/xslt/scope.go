@@ -101,11 +101,8 @@ func (c *compiler) binding(at *xml.Node, prefix string, s *scope) xml.Binding {
 }
 
 func splitName(qualified string) (prefix, local string, err error) {
-	prefix, local, found := strings.Cut(strings.TrimFunc(qualified, xml.IsSpace), ":")
-	if !found {
-		prefix, local = "", prefix
-	}
-	if !xml.IsNCName(local) || found && !xml.IsNCName(prefix) {
+	prefix, local, ok := xml.SplitName(strings.TrimFunc(qualified, xml.IsSpace))
+	if !ok {
 		return "", "", fmt.Errorf("%.100q is not a valid XML name", qualified)
 	}
 	return prefix, local, nil

@@ -93,18 +93,9 @@ type Stylesheet struct {
 	opensFragments bool
 }
 
-// Compile compiles the stylesheet in source, whose name in Options.Files is the base of its references.
-// Its error joins an *Error for each fault found.
-func Compile(name string, source []byte, options Options) (*Stylesheet, error) {
-	document, err := parseFile(name, source)
-	if err != nil {
-		return nil, errors.Join(err)
-	}
-	return CompileTree(name, document, options)
-}
-
-// CompileTree is Compile for a stylesheet that is a tree already. The tree must not change afterwards.
-func CompileTree(name string, document *xml.Node, options Options) (*Stylesheet, error) {
+// Compile compiles a stylesheet, whose name in Options.Files is the base of its references. The tree must not change
+// afterwards. Its error joins an *Error for each fault found.
+func Compile(name string, document *xml.Node, options Options) (*Stylesheet, error) {
 	c := newCompiler(name, options)
 	c.compile(document.Document())
 	if err := c.result(); err != nil {

@@ -24,6 +24,7 @@ const (
 
 // prefixes are those of the stylesheet. Inline XSLT relies on the ones that BizTalk would have chosen.
 type prefixes struct {
+	sheet       *xml.Node // on which they are declared
 	byNamespace map[string]string
 	excluded    []string
 }

@@ -25,7 +25,6 @@ var languages = map[string]language{
 // scripts is what the compiler gathers from scripting functoids.
 type scripts struct {
 	classes []string // of external assemblies; each has a namespace of its own
-	sheet   *xml.Node
 }
 
 // callScript calls the function of a scripting functoid.
