@@ -47,6 +47,8 @@ type Dialect interface {
 	OlderThan(column *Column, age time.Duration) string
 	// KeyIn is the condition that a row has one of the keys and still meets also. The keys find the rows.
 	KeyIn(columns []*Column, keys []message.Key, also string, params *Params) string
+	// ClaimsExactly says that a claim locks no ready row but those that it takes, so one beside it gets the very next.
+	ClaimsExactly() bool
 	Savepoint() Savepoint
 	// ReceiptsDDL creates waybill_receipts, with the columns id, state and created.
 	ReceiptsDDL() string

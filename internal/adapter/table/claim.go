@@ -86,7 +86,7 @@ func (s *source) poll(ctx context.Context, attempt adapter.Attempt, limit int) (
 		rows, err := s.claim(ctx, tx, p, attempt.ID, limit, returning)
 		if len(rows) > 0 {
 			batch, prepared.Included = s.batchOf(p, attempt.ID, returning, rows), []int{0}
-			prepared.Overlaps = len(rows) == s.settings.Batch && p.claimsOverlap() && s.DB.Address.File == ""
+			prepared.Overlaps = len(rows) == s.settings.Batch && p.claimsOverlap()
 			if !s.DB.HasReceipts && p.claim != nil {
 				prepared.Note = noteOf(batch)
 			}
@@ -102,12 +102,16 @@ func (s *source) poll(ctx context.Context, attempt adapter.Attempt, limit int) (
 	return batch, prepared, nil
 }
 
-var subquery = regexp.MustCompile(`(?i)\bselect\b`)
+var (
+	operatorBeforeBracket = regexp.MustCompile(`(?i)\b(and|or|not|in)\s*\(`)
+	subqueryOrCall        = regexp.MustCompile(`(?i)\b(select|table)\b|[\pL\pN_"]\s*\(`)
+)
 
 // claimsOverlap reports whether a claim takes the same rows whether or not the one before it is committed.
-// A subquery may be asking which rows are working, and a new tracking row cannot be skipped as a locked one is.
+// A subquery or a function may be asking which rows are working, and a new tracking row cannot be skipped as a locked one is.
 func (p *plan) claimsOverlap() bool {
-	return !subquery.MatchString(p.Where) && p.Tracking.Missing != "ready"
+	mayAsk := subqueryOrCall.MatchString(operatorBeforeBracket.ReplaceAllString(p.Where, ",("))
+	return p.dialect.ClaimsExactly() && !mayAsk && p.Tracking.Missing != "ready"
 }
 
 // claim takes ready rows and failed ones separately, so that each can use an index. Looking for failed rows

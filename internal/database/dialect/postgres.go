@@ -94,6 +94,9 @@ func (postgres) Param(n int) string          { return "$" + strconv.Itoa(n) }
 func (postgres) MaxParams() int              { return 65535 }
 func (postgres) Now(*database.Column) string { return "now()" }
 
+// ClaimsExactly holds because rows are locked after they are sorted, and only up to the limit.
+func (postgres) ClaimsExactly() bool { return true }
+
 func (postgres) OlderThan(column *database.Column, age time.Duration) string {
 	return fmt.Sprintf("%s <= now() - interval '%d milliseconds'", column.Quoted, age.Milliseconds())
 }

@@ -28,6 +28,9 @@ func (standard) IndexDDL(name, table, _ string, key []string, open string) strin
 
 func (standard) Limit(query string, n int) string { return fmt.Sprintf("%s LIMIT %d", query, n) }
 
+// ClaimsExactly is false because a product that sorts the ready rows, or locks pages, holds more than it takes.
+func (standard) ClaimsExactly() bool { return false }
+
 // fullIndex is for products whose partial indexes, if any, cannot say "ready or failed".
 func fullIndex(name, table, state string, key []string) string {
 	return fmt.Sprintf("CREATE INDEX %s ON %s (%s, %s)", name, table, state, strings.Join(key, ", "))

@@ -1,0 +1,32 @@
+package table
+
+import (
+	"testing"
+
+	"github.com/waybill/waybill/internal/database"
+	"github.com/waybill/waybill/internal/database/dialect"
+)
+
+func TestClaimsOverlapOnlyWhereThatCannotChangeTheirRows(t *testing.T) {
+	overlap := func(d database.Dialect, where string) bool {
+		return (&plan{SourceSettings: &SourceSettings{Where: where}, dialect: d}).claimsOverlap()
+	}
+	for where, want := range map[string]bool{
+		"": true,
+		"region IN ('n', 's') AND NOT (total < 0 OR(held))": true,
+		"NOT EXISTS (SELECT 1 FROM orders WHERE state = 1)": false,
+		"customer NOT IN (TABLE busy_customers)":            false,
+		"is_next(id)":                                       false,
+		`total > 0 AND sales."Is Next" (id)`:                false,
+		"last_in(id)":                                       false,
+	} {
+		if got := overlap(dialect.Postgres, where); got != want {
+			t.Errorf("with where: %s, got %v", where, got)
+		}
+	}
+	for _, d := range []database.Dialect{dialect.MySQL, dialect.SQLServer, dialect.SQLite} {
+		if overlap(d, "") {
+			t.Errorf("claims overlap on %s", d.Schemes()[0])
+		}
+	}
+}
