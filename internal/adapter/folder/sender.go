@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,33 +12,11 @@ import (
 	"github.com/waybill/waybill/internal/failpoint"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/pipeline"
-	"github.com/waybill/waybill/internal/setting"
 )
 
 // A batch is written under temporary names and synced, beside an empty witness file. Only when the box knows
 // those names are they renamed. So after a crash, a temporary file that is gone was delivered, even if its
 // reader has taken it since. The witness proves that this is still the same folder.
-
-// SenderSettings are the keys of a port that writes files.
-type SenderSettings struct {
-	setting.At
-	Dir    string               `yaml:"dir" required:"true" doc:"The folder. One inside the app is made as needed; any other that is missing is unreachable."`
-	Name   *expression.Template `yaml:"name" doc:"A template for the file's name, which may have folders in it. By default the message's id and the format's extension."`
-	Exists string               `yaml:"exists" default:"fail" enum:"fail,overwrite,append" doc:"What to do if the file is there already."`
-}
-
-// Validate implements setting.Validator.
-func (s *SenderSettings) Validate(problems *setting.Problems) {
-	if strings.Contains(s.Dir, "{{") {
-		problems.Add(s.Of("dir"), `dir is not a template; put the folders in name, as in name: "{{ body.region }}/{{ id }}.xml"`)
-	}
-	if s.Name == nil {
-		return
-	}
-	if outline := slashed(s.Name.Outline("x")); !fs.ValidPath(outline) || outline == "." || !filepath.IsLocal(outline) {
-		problems.Add(s.Of("name"), "name must name a file inside dir, with no .. and no / at either end")
-	}
-}
 
 type sender struct {
 	site     Site

@@ -80,24 +80,6 @@ func (s *sender) Send(ctx context.Context, attempt adapter.Attempt, messages []*
 	return prepared, err
 }
 
-func (a account) hasProblems() bool {
-	return slices.ContainsFunc(a.Results, func(r *result) bool { return r.found.count > 0 })
-}
-
-func (a account) resultOf(target string) *result {
-	return a.Results[slices.IndexFunc(a.Results, func(r *result) bool { return r.Target == target })]
-}
-
-func (a account) record(results []*result, rows int64) {
-	for _, r := range results {
-		own := a.resultOf(r.Target)
-		own.Checked, own.found, own.failed = r.Checked, r.found, r.failed
-	}
-	for _, r := range a.Results {
-		r.Rows = max(r.Rows, rows)
-	}
-}
-
 func (l *sending) prepare(ctx context.Context) error {
 	if err := l.awaitRivals(ctx, l.attempt); err != nil {
 		return err

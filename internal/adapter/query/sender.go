@@ -19,30 +19,6 @@ import (
 // batchSize is how many messages share a transaction. After one fails, those before it are run again.
 const batchSize = 200
 
-// SenderSettings are the keys of a query send port.
-type SenderSettings struct {
-	setting.At
-	Connection string `yaml:"connection" required:"true" doc:"The connection that the SQL runs on."`
-	SQL        string `yaml:"sql" doc:"One or more statements, run for each row, with its fields as :name and the message's id as :waybill_id."`
-	Debatch    bool   `yaml:"debatch" default:"false" doc:"Publish a reply for each row of a result, instead of one for each result set."`
-	WCFSQL     bool   `yaml:"wcf_sql" default:"false" doc:"Instead of sql: each message is a request of BizTalk's WCF-SQL adapter, and its response is the reply."`
-	RawSQL     bool   `yaml:"raw_sql" default:"false" doc:"With wcf_sql, run the SQL that a request has in its Query. Whoever can send a message can then run any SQL."`
-}
-
-// Validate implements setting.Validator.
-func (s *SenderSettings) Validate(problems *setting.Problems) {
-	switch {
-	case s.WCFSQL && s.Has("sql"):
-		problems.Add(s.Of("wcf_sql"), "sql and wcf_sql both say what to run; remove one of them")
-	case !s.WCFSQL && s.SQL == "":
-		problems.Add(s.Of("sql"), "query needs sql, or wcf_sql: true")
-	case s.WCFSQL && s.Debatch:
-		problems.Add(s.Of("debatch"), "a WCF-SQL response is one document; remove debatch")
-	case s.RawSQL && !s.WCFSQL:
-		problems.Add(s.Of("raw_sql"), "raw_sql applies only with wcf_sql: true; remove it")
-	}
-}
-
 type sender struct {
 	receipted.Runner
 	settings     *SenderSettings

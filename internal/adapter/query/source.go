@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -17,43 +16,6 @@ import (
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/setting"
 )
-
-// SourceSettings are the keys of a query receive port.
-type SourceSettings struct {
-	setting.At
-	Connection   string        `yaml:"connection" required:"true" doc:"The connection that the SQL runs on."`
-	Available    string        `yaml:"available" doc:"SQL that is run first. The port polls only if its first cell is above 0. What it changes is rolled back."`
-	Poll         string        `yaml:"poll" required:"true" doc:"One or more statements, run in one transaction. The rows of every result set are published."`
-	Key          []string      `yaml:"key" doc:"The column, or list of columns, by which a row that comes back is recognised."`
-	Done         string        `yaml:"done" doc:"SQL that is run once for each outcome, with the row's columns as :name, and :waybill_status (2 to 5) and :waybill_error. It needs key."`
-	Volatile     []string      `yaml:"volatile" doc:"Columns that may differ between two reads of a failed row without a warning, such as a claim's id."`
-	Every        time.Duration `yaml:"every" default:"1s" min:"1ms" doc:"The wait after a poll that finds nothing."`
-	WhileFound   bool          `yaml:"while_found" default:"true" doc:"Poll again at once while rows are found. With false, there is always a wait of every."`
-	Exclusive    bool          `yaml:"exclusive" default:"true" doc:"One host polls at a time. Turn it off only if the SQL is safe against itself."`
-	Root         string        `yaml:"root" doc:"The root element of a message: Row, or Rows with debatch: false."`
-	Namespace    string        `yaml:"namespace" doc:"The XML namespace of a message."`
-	TypedPolling string        `yaml:"typed_polling" doc:"Gives messages the XML of WCF-SQL's TypedPolling, with this InboundId."`
-	XML          *XMLSettings  `yaml:"xml" doc:"Says that the result is XML text, as FOR XML gives. Each top-level element is a row."`
-}
-
-// XMLSettings are the wrapper of a FOR XML result.
-type XMLSettings struct {
-	setting.At
-	Root      string `yaml:"root" default:"Rows" doc:"The element around the rows, with debatch: false."`
-	Namespace string `yaml:"namespace" doc:"Its namespace."`
-	Inherit   bool   `yaml:"inherit" default:"true" doc:"Rows take that namespace, as with the classic SQL adapter. With false they keep their own, as with WCF-SQL."`
-}
-
-// Validate implements setting.Validator.
-func (s *SourceSettings) Validate(problems *setting.Problems) {
-	if s.Done != "" && len(s.Key) == 0 {
-		problems.Add(s.Of("done"), "done needs key: the column that identifies a row")
-	}
-	shaping := slices.DeleteFunc([]string{"typed_polling", "xml", "root", "namespace"}, func(key string) bool { return !s.Has(key) })
-	if len(shaping) > 1 && shaping[0] != "root" {
-		problems.Add(s.Of(shaping[1]), "%s and %s both shape the message; remove one of them", shaping[0], shaping[1])
-	}
-}
 
 type source struct {
 	receipted.Runner // of done

@@ -1,0 +1,64 @@
+package folder
+
+import (
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/waybill/waybill/internal/expression"
+	"github.com/waybill/waybill/internal/setting"
+)
+
+// SourceSettings are the keys of a port that takes files from a folder.
+type SourceSettings struct {
+	setting.At
+	Dir        string        `yaml:"dir" required:"true" doc:"The folder. One inside the app is made as needed; any other that is missing is unreachable."`
+	Mask       []string      `yaml:"mask" doc:"A pattern such as \"*.csv\", or a list of them, in any letter case. By default every file."`
+	Every      time.Duration `yaml:"every" default:"1s" min:"1ms" doc:"The wait after a look that finds nothing."`
+	Settle     time.Duration `yaml:"settle" default:"2s" doc:"How long a file must stay unchanged before it is taken."`
+	Marker     bool          `yaml:"marker" default:"false" doc:"Take a file only when NAME.done is there too, and then at once."`
+	Archive    string        `yaml:"archive" doc:"The folder that taken files are moved to; by default archive inside dir. With false they are deleted."`
+	Duplicates string        `yaml:"duplicates" enum:"accept,suspend" doc:"What becomes of a file whose content this port has had within keep. By default it is accepted, unless the port feeds a load that appends."`
+}
+
+// Validate implements setting.Validator.
+func (s *SourceSettings) Validate(problems *setting.Problems) {
+	for _, mask := range s.Mask {
+		if _, err := path.Match(mask, ""); err != nil || strings.ContainsAny(mask, `/\;,`) {
+			problems.Add(s.Of("mask"), `a mask is a file's name with * and ?, such as "*.csv"; put several in a list`)
+		}
+	}
+}
+
+func (s *SourceSettings) archive() string {
+	switch strings.ToLower(s.Archive) {
+	case "false", "no", "off":
+		return ""
+	case "", "true", "yes", "on":
+		return within(slashed(s.Dir), "archive")
+	}
+	return s.Archive
+}
+
+// SenderSettings are the keys of a port that writes files.
+type SenderSettings struct {
+	setting.At
+	Dir    string               `yaml:"dir" required:"true" doc:"The folder. One inside the app is made as needed; any other that is missing is unreachable."`
+	Name   *expression.Template `yaml:"name" doc:"A template for the file's name, which may have folders in it. By default the message's id and the format's extension."`
+	Exists string               `yaml:"exists" default:"fail" enum:"fail,overwrite,append" doc:"What to do if the file is there already."`
+}
+
+// Validate implements setting.Validator.
+func (s *SenderSettings) Validate(problems *setting.Problems) {
+	if strings.Contains(s.Dir, "{{") {
+		problems.Add(s.Of("dir"), `dir is not a template; put the folders in name, as in name: "{{ body.region }}/{{ id }}.xml"`)
+	}
+	if s.Name == nil {
+		return
+	}
+	if outline := slashed(s.Name.Outline("x")); !fs.ValidPath(outline) || outline == "." || !filepath.IsLocal(outline) {
+		problems.Add(s.Of("name"), "name must name a file inside dir, with no .. and no / at either end")
+	}
+}
