@@ -265,10 +265,8 @@ func (r Receipts) Forget(ctx context.Context, attempts []string) error {
 		keys[i] = message.Key{message.OfText(attempt)}
 	}
 	err := r.db.Write(ctx, func(tx *Tx) error {
-		for _, chunk := range tx.KeyChunks(keys) {
-			params := tx.Params()
-			where := r.db.Dialect.KeyIn([]*Column{id}, chunk, "state <> '"+stateTombstone+"'", params)
-			if _, err := tx.Exec(ctx, "DELETE FROM "+r.table.Quoted+" WHERE "+where, params.Values...); err != nil {
+		for where, params := range tx.KeyConditions([]*Column{id}, keys, "state <> '"+stateTombstone+"'") {
+			if _, err := tx.Exec(ctx, "DELETE FROM "+r.table.Quoted+" WHERE "+where, params...); err != nil {
 				return err
 			}
 		}

@@ -125,11 +125,3 @@ func (tx *Tx) Call(ctx context.Context, routine *Routine, arguments Arguments) (
 	}
 	return returned, escaped, err
 }
-
-func (tx *Tx) afterUserSQL(ctx context.Context, runErr error) (escaped bool, _ error) {
-	escaped, err := tx.session.Escaped(ctx, runErr)
-	if err != nil {
-		return true, message.Unreachable.Mark(tx.DB.explain(cmp.Or(runErr, err)))
-	}
-	return escaped, tx.DB.explain(runErr)
-}

@@ -3,6 +3,7 @@ package database
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"strings"
 
@@ -17,7 +18,7 @@ type Tx struct {
 	mode    Mode
 }
 
-// Commit ends the transaction. After an error, only a receipt can tell whether it took effect.
+// Commit ends the transaction. After an error that is no refusal, only a receipt can tell whether it took effect.
 // A host that is frozen after the check of its lease has this transaction open, and is evicted.
 func (tx *Tx) Commit(ctx context.Context) error {
 	if err := fence.Check(ctx); err != nil {
@@ -32,6 +33,12 @@ func (tx *Tx) Commit(ctx context.Context) error {
 	tx.DB.putIdle(tx.session, tx.mode)
 	tx.session = nil
 	return nil
+}
+
+// IsRefusedCommit reports whether an error of Commit says that the transaction certainly took no effect.
+func IsRefusedCommit(err error) bool {
+	kind := message.FailureOf(err)
+	return kind == message.Rejected || kind == message.Contended
 }
 
 // Rollback ends the transaction unless it has ended. If that fails, closing the connection does it.
@@ -108,11 +115,16 @@ func (tx *Tx) Upsert(ctx context.Context, table *Table, columns []*Column, keyLe
 // Run runs a user's SQL. It also reports whether that may have ended the transaction, with an error or without.
 func (tx *Tx) Run(ctx context.Context, script *Script, params []message.Value) (response Response, escaped bool, err error) {
 	response, err = tx.session.Run(ctx, script, params)
-	escaped, checkErr := tx.session.Escaped(ctx, err)
-	if checkErr != nil {
-		return Response{}, true, message.Unreachable.Mark(tx.DB.explain(cmp.Or(err, checkErr)))
+	escaped, err = tx.afterUserSQL(ctx, err)
+	return response, escaped, err
+}
+
+func (tx *Tx) afterUserSQL(ctx context.Context, runErr error) (escaped bool, _ error) {
+	escaped, err := tx.session.Escaped(ctx, runErr)
+	if err != nil {
+		return true, message.Unreachable.Mark(tx.DB.explain(cmp.Or(runErr, err)))
 	}
-	return response, escaped, tx.DB.explain(err)
+	return escaped, tx.DB.explain(runErr)
 }
 
 // Results describes what a user's SQL would return.
@@ -128,4 +140,16 @@ func (tx *Tx) KeyChunks(keys []message.Key) [][]message.Key {
 		return nil
 	}
 	return slices.Collect(slices.Chunk(keys, min(mostKeys, (tx.DB.Dialect.MaxParams()-others)/len(keys[0]))))
+}
+
+// KeyConditions yields Dialect.KeyIn and its parameters for each of KeyChunks.
+func (tx *Tx) KeyConditions(columns []*Column, keys []message.Key, also string) iter.Seq2[string, []message.Value] {
+	return func(yield func(string, []message.Value) bool) {
+		for _, chunk := range tx.KeyChunks(keys) {
+			params := tx.Params()
+			if where := tx.DB.Dialect.KeyIn(columns, chunk, also, params); !yield(where, params.Values) {
+				return
+			}
+		}
+	}
 }

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"bytes"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -90,23 +89,21 @@ func (d *Decoder) onlyPart(raw *message.Document) (message.Body, error) {
 }
 
 func readRows(file io.Reader, original message.Body) (message.Rows, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxEditSize+1))
+	edited, err := ReadRaw(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > MaxEditSize {
-		return nil, errors.New("it is larger than the limit of 64 MB")
-	}
-	if len(bytes.TrimSpace(data)) == 0 {
+	trimmed := strings.TrimSpace(edited.Data)
+	if trimmed == "" {
 		return nil, errors.New("it is empty")
 	}
 	read, typed := rowjson.Read, true
-	if strings.HasPrefix(strings.TrimSpace(string(data)), "<") {
+	if strings.HasPrefix(trimmed, "<") {
 		read, typed = rowxml.Read, false
 	}
 	_, many := original.(message.Rows)
 	before := message.RowsOf(original)
-	rows, err := read(string(data), before[0].Shape, many)
+	rows, err := read(edited.Data, before[0].Shape, many)
 	if err != nil {
 		return nil, err
 	}

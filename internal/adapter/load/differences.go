@@ -132,8 +132,7 @@ func (d *differences) explain(sent, stored *oddRow, rivals map[string]Position) 
 	isOld := len(sent.at) == 0
 	switch other, repeated := rivals[d.keyOf(sent.values)]; {
 	case repeated && !slices.Contains(sent.at, other):
-		return []Problem{{Column: d.key[0].Name, Sent: shown(sent.values[0]),
-			Reason: fmt.Sprintf("%s has the same key and other values, and would overwrite this record; remove one of them", other)}}
+		return []Problem{d.overwritten(Position{}, sent.values, other)}
 	case stored == nil && isOld:
 		return []Problem{{Sent: brief(sent.values), Reason: "this row was in the table before, and is gone or changed; look at the table's triggers"}}
 	case stored == nil:
@@ -149,6 +148,11 @@ func (d *differences) explain(sent, stored *oddRow, rivals map[string]Position) 
 		}
 	}
 	return problems
+}
+
+func (l *layout) overwritten(at Position, row []message.Value, by Position) Problem {
+	return Problem{Position: at, Column: l.key[0].Name, Sent: shown(row[0]),
+		Reason: fmt.Sprintf("%s has the same key and other values, and would overwrite this record; remove one of them", by)}
 }
 
 func brief(row []message.Value) *string {

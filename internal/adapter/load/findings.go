@@ -3,6 +3,8 @@ package load
 import (
 	"cmp"
 	"slices"
+
+	"github.com/waybill/waybill/internal/message"
 )
 
 const (
@@ -23,7 +25,7 @@ type place struct {
 	column string
 }
 
-func (p Problem) place() place { return place{p.Record, fold(p.Column)} }
+func (p Problem) place() place { return place{p.Record, message.FoldName(p.Column)} }
 
 func (f *findings) add(p Problem) {
 	if f.count++; len(f.places) < mostPlaces {
@@ -56,7 +58,7 @@ func combine(results []*result) (whole findings) {
 	for _, r := range results {
 		own := map[place]int64{}
 		for _, at := range r.found.places {
-			at.column = fold(at.column)
+			at.column = message.FoldName(at.column)
 			own[at]++
 			counted[at] = max(counted[at], own[at])
 		}

@@ -103,7 +103,7 @@ func (l *layout) column(name string) (*database.Column, error) {
 	if notFound == nil {
 		return column, nil
 	}
-	alike := slices.DeleteFunc(slices.Clone(l.table.Columns), func(c *database.Column) bool { return fold(c.Name) != fold(name) })
+	alike := slices.DeleteFunc(slices.Clone(l.table.Columns), func(c *database.Column) bool { return message.FoldName(c.Name) != message.FoldName(name) })
 	switch len(alike) {
 	case 0:
 		return nil, notFound

@@ -76,10 +76,8 @@ func (p *pass) lookUp(ctx context.Context, b batch, columns []*database.Column, 
 	for i, row := range b.rows {
 		keys[i] = pick(row, p.finder.key)
 	}
-	for _, chunk := range tx.KeyChunks(keys) {
-		params := tx.Params()
-		where := tx.DB.Dialect.KeyIn(pick(p.columns, p.finder.key), chunk, "1 = 1", params)
-		if err := tx.Scan(ctx, "SELECT "+database.ReadList(columns)+" FROM "+p.table.Quoted+" WHERE "+where, params.Values, visit); err != nil {
+	for where, params := range tx.KeyConditions(pick(p.columns, p.finder.key), keys, "1 = 1") {
+		if err := tx.Scan(ctx, "SELECT "+database.ReadList(columns)+" FROM "+p.table.Quoted+" WHERE "+where, params, visit); err != nil {
 			return err
 		}
 	}

@@ -3,7 +3,6 @@ package load
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/waybill/waybill/internal/adapter"
@@ -90,8 +89,7 @@ func (u upserted) isNew(l *layout, values []message.Value, at Position, found *f
 	if !repeated {
 		u[key] = keyedRecord{values, at}
 	} else if message.Key(first.values).Identity() != message.Key(values).Identity() {
-		found.add(Problem{Position: first.at, Column: l.key[0].Name, Sent: shown(values[0]),
-			Reason: fmt.Sprintf("%s has the same key and other values, and would overwrite this record; remove one of them", at)})
+		found.add(l.overwritten(first.at, values, at))
 	}
 	return !repeated
 }

@@ -229,7 +229,7 @@ func (l *sending) commit(ctx context.Context) ([]adapter.Result, error) {
 	for i, p := range l.open {
 		p.rest()
 		err := p.tx.Commit(ctx)
-		if kind := message.FailureOf(err); i == 0 && (kind == message.Rejected || kind == message.Contended) {
+		if i == 0 && database.IsRefusedCommit(err) {
 			return nil, adapter.Refusal{Cause: err}
 		} else if err == nil {
 			err = failpoint.Committed(fmt.Sprintf("load.%d.committed", i+1))

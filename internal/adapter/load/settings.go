@@ -3,8 +3,6 @@ package load
 import (
 	"fmt"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/waybill/waybill/internal/database"
 	"github.com/waybill/waybill/internal/expression"
@@ -62,23 +60,13 @@ func (s *Settings) Validate(problems *setting.Problems) {
 			problems.Add(s.Of("key"), "%s is new in each load, so upsert could never find a row by it; name columns that the file fills", name)
 		}
 	}
-	if s.RowIDColumn != "" && fold(s.RowIDColumn) == fold(s.DatasetIDColumn) {
+	if s.RowIDColumn != "" && message.FoldName(s.RowIDColumn) == message.FoldName(s.DatasetIDColumn) {
 		problems.Add(s.Of("dataset_id_column"), "row_id_column and dataset_id_column need a column each")
 	}
 }
 
-// fold is the same for names that differ only in case, spaces and underscores.
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '_' || unicode.IsSpace(r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, name)
-}
-
 func hasName(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(other string) bool { return fold(other) == fold(name) })
+	return slices.ContainsFunc(names, func(other string) bool { return message.FoldName(other) == message.FoldName(name) })
 }
 
 // version changes with an edit of the message, and with any setting that gives every target other rows.

@@ -46,11 +46,14 @@ func (s *sender) Settle(ctx context.Context, record adapter.Record) ([]adapter.R
 	for _, r := range l.Results {
 		r.stored = true
 	}
-	for _, noted := range missing {
+	if len(missing) > 0 {
 		var err error
-		if l.message, err = record.Message(ctx, l.Dataset); err == nil {
-			err = l.reload(ctx, noted)
+		if l.message, err = record.Message(ctx, l.Dataset); err != nil {
+			return nil, err
 		}
+	}
+	for _, noted := range missing {
+		err := l.reload(ctx, noted)
 		if l.abort(); err != nil {
 			return nil, err
 		}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/waybill/waybill/internal/adapter"
-	"github.com/waybill/waybill/internal/adapter/query/wcfsql"
 	"github.com/waybill/waybill/internal/database"
 	"github.com/waybill/waybill/internal/format"
 	"github.com/waybill/waybill/internal/message"
@@ -56,15 +55,17 @@ func (s *sender) Rehearse(ctx context.Context, attempt adapter.Attempt, m *messa
 }
 
 func (s *sender) rehearseReplies(ctx context.Context, attempt adapter.Attempt, replies []message.Entry) error {
-	if !s.wantsReplies || len(replies) == 0 {
+	batch := s.newReplies("its SQL")
+	if batch == nil || len(replies) == 0 {
 		return nil
 	}
-	return attempt.Reply(ctx, &message.Batch{Port: s.port, Origin: message.Origin{Name: "its SQL", Connection: s.DB.Name}, Entries: replies})
+	batch.Entries = replies
+	return attempt.Reply(ctx, batch)
 }
 
 // Rehearse implements adapter.RehearsingSender. What is sent is the request itself, once it is found to be one.
 func (s requestSender) Rehearse(ctx context.Context, attempt adapter.Attempt, m *message.Message, _ adapter.Tables, answer adapter.Cue) (sent adapter.Rehearsed, _ error) {
-	if _, err := wcfsql.Parse(m.Body, wcfsql.Options{RawSQL: s.settings.RawSQL, Respond: s.wantsReplies}); err != nil {
+	if _, err := s.parse(m); err != nil {
 		return sent, err
 	}
 	encoder, request := pipeline.EncoderOf(message.XML), new(strings.Builder)
@@ -84,5 +85,5 @@ func (s requestSender) Rehearse(ctx context.Context, attempt adapter.Attempt, m 
 	if err != nil {
 		return sent, err
 	}
-	return sent, s.rehearseReplies(ctx, attempt, []message.Entry{{Body: response, Props: map[string]string{"reply_to": m.ID.String()}}})
+	return sent, s.rehearseReplies(ctx, attempt, replyTo(m, response))
 }

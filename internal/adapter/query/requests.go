@@ -25,25 +25,23 @@ func (requestSender) Shapes(context.Context) ([]*message.Shape, error) {
 }
 
 func (s requestSender) Send(ctx context.Context, attempt adapter.Attempt, messages []*message.Message) (*adapter.Prepared, error) {
-	prepared, job := &adapter.Prepared{}, receipted.Job{}
-	if s.wantsReplies {
-		job.Replies = &message.Batch{Port: s.port, Origin: message.Origin{Name: "a WCF-SQL request", Connection: s.DB.Name}}
-	}
-	for i, m := range messages {
-		request, err := wcfsql.Parse(m.Body, wcfsql.Options{RawSQL: s.settings.RawSQL, Respond: s.wantsReplies})
-		if err != nil {
-			if prepared.Refuse(i, err); attempt.Ordered {
-				break
-			}
-			continue
-		}
-		job.Calls = append(job.Calls, receipted.Call{Place: i, Run: func(ctx context.Context, tx *database.Tx) ([]message.Entry, bool, error) {
+	job := receipted.Job{Replies: s.newReplies("a WCF-SQL request")}
+	return s.prepareEach(ctx, attempt, job, messages, func(m *message.Message) (receipted.SQL, error) {
+		request, err := s.parse(m)
+		return func(ctx context.Context, tx *database.Tx) ([]message.Entry, bool, error) {
 			response, escaped, err := request.Run(ctx, tx)
 			if response == nil {
 				return nil, escaped, err
 			}
-			return []message.Entry{{Body: response, Props: map[string]string{"reply_to": m.ID.String()}}}, escaped, nil
-		}})
-	}
-	return s.Prepare(ctx, attempt, job, prepared)
+			return replyTo(m, response), escaped, nil
+		}, err
+	})
+}
+
+func (s requestSender) parse(m *message.Message) (*wcfsql.Request, error) {
+	return wcfsql.Parse(m.Body, wcfsql.Options{RawSQL: s.settings.RawSQL, Respond: s.wantsReplies})
+}
+
+func replyTo(m *message.Message, response *message.Document) []message.Entry {
+	return []message.Entry{{Body: response, Props: map[string]string{"reply_to": m.ID.String()}}}
 }

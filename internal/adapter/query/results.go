@@ -76,8 +76,8 @@ func (s *source) entriesOf(response database.Response, batch *message.Batch) (en
 	for number, set := range response.Sets {
 		var found []message.Entry
 		if s.settings.XML == nil {
-			found = rowsOf(set, s.shapeOf(number, set.Columns), number)
-			keyed = keyed || s.hasKey(s.shapeOf(number, set.Columns))
+			shape := s.shapeOf(number, set.Columns)
+			found, keyed = rowsOf(set, shape, number), keyed || s.hasKey(shape)
 		} else {
 			var err error
 			if found, err = s.elementsOf(set, number, batch); err != nil {

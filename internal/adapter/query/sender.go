@@ -51,10 +51,7 @@ func (s *sender) Check(ctx context.Context) (adapter.Findings, error) {
 }
 
 func (s *sender) Preview(_ context.Context, fields []string) []string {
-	row := message.Row{Shape: &message.Shape{}, Values: make([]message.Value, len(fields))}
-	for _, name := range fields {
-		row.Shape.Fields = append(row.Shape.Fields, message.Field{Name: name})
-	}
+	row := adapter.RowOf(fields, make([]message.Value, len(fields)))
 	if _, err := bind(s.script, row, map[string]message.Value{"waybill_id": {}}, false); err != nil {
 		return []string{"every message will be rejected: " + err.Error()}
 	}
@@ -94,21 +91,34 @@ func bind(script *database.Script, row message.Row, own map[string]message.Value
 }
 
 func (s *sender) Send(ctx context.Context, attempt adapter.Attempt, messages []*message.Message) (*adapter.Prepared, error) {
-	prepared, job := &adapter.Prepared{}, receipted.Job{Isolation: s.script.Isolation}
-	if s.wantsReplies {
-		job.Replies = &message.Batch{Port: s.port, Origin: message.Origin{Name: "its SQL", Connection: s.DB.Name}}
-	}
-	for i, m := range messages {
+	job := receipted.Job{Isolation: s.script.Isolation, Replies: s.newReplies("its SQL")}
+	return s.prepareEach(ctx, attempt, job, messages, func(m *message.Message) (receipted.SQL, error) {
 		paramSets, err := s.paramsOf(m)
-		if err != nil {
-			if prepared.Refuse(i, err); attempt.Ordered {
-				break
-			}
-			continue
-		}
-		job.Calls = append(job.Calls, receipted.Call{Place: i, Run: func(ctx context.Context, tx *database.Tx) ([]message.Entry, bool, error) {
+		return func(ctx context.Context, tx *database.Tx) ([]message.Entry, bool, error) {
 			return s.run(ctx, tx, m, paramSets)
-		}})
+		}, err
+	})
+}
+
+// newReplies returns nil if no port subscribes to them.
+func (s *sender) newReplies(origin string) *message.Batch {
+	if !s.wantsReplies {
+		return nil
+	}
+	return &message.Batch{Port: s.port, Origin: message.Origin{Name: origin, Connection: s.DB.Name}}
+}
+
+// prepareEach gives the job a call for each message, and refuses those for which there can be none.
+func (s *sender) prepareEach(ctx context.Context, attempt adapter.Attempt, job receipted.Job, messages []*message.Message,
+	sqlOf func(*message.Message) (receipted.SQL, error),
+) (*adapter.Prepared, error) {
+	prepared := &adapter.Prepared{}
+	for i, m := range messages {
+		if sql, err := sqlOf(m); err == nil {
+			job.Calls = append(job.Calls, receipted.Call{Place: i, Run: sql})
+		} else if prepared.Refuse(i, err); attempt.Ordered {
+			break
+		}
 	}
 	return s.Prepare(ctx, attempt, job, prepared)
 }

@@ -27,9 +27,11 @@ type Runner struct {
 // A Call is one message's SQL.
 type Call struct {
 	Place int // in the batch
-	// Run is given the transaction, and returns what database.Tx.Run does. A nil one has nothing to do.
-	Run func(ctx context.Context, tx *database.Tx) (replies []message.Entry, escaped bool, err error)
+	Run   SQL // or nil if there is nothing to do
 }
+
+// SQL is given the transaction, and returns what database.Tx.Run does.
+type SQL func(ctx context.Context, tx *database.Tx) (replies []message.Entry, escaped bool, err error)
 
 // A Job is the calls of one attempt.
 type Job struct {

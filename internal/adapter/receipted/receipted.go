@@ -50,10 +50,8 @@ func (p Protocol) open(ctx context.Context, where string) (*database.Receipts, n
 	return &receipts, note{Identity: receipts.Identity, Where: where}, message.Unreachable.Mark(err)
 }
 
-// commit knows that a server which refuses a commit has not made it.
 func commit(ctx context.Context, tx *database.Tx, step string) error {
-	err := tx.Commit(ctx)
-	if kind := message.FailureOf(err); kind == message.Rejected || kind == message.Contended {
+	if err := tx.Commit(ctx); database.IsRefusedCommit(err) {
 		return adapter.Refusal{Cause: err}
 	} else if err != nil {
 		return err

@@ -161,7 +161,7 @@ func (s *source) claim(ctx context.Context, tx *database.Tx, p *plan, id string,
 }
 
 func (p *plan) blameRows(err error, claim database.Claim) error {
-	if kind := message.FailureOf(err); kind != message.Failed && kind != message.Rejected {
+	if !database.IsRefusal(err) {
 		return err
 	}
 	return claimError{err, func(ctx context.Context, tx *database.Tx) ([][]message.Value, error) {

@@ -114,10 +114,8 @@ func (p *plan) isOurs(kind reportKind) string {
 // stillOurs refuses the group's superseded reports, and returns the others.
 func (p *plan) stillOurs(ctx context.Context, tx *database.Tx, group reportGroup, reports []adapter.Report, prepared *adapter.Prepared) ([]int, error) {
 	ours := map[string]bool{}
-	for _, keys := range tx.KeyChunks(keysAt(reports, group.places)) {
-		params := tx.Params()
-		where := p.dialect.KeyIn(p.key, keys, p.isOurs(group.reportKind), params)
-		rows, err := tx.Query(ctx, fmt.Sprintf("SELECT %s FROM %s WHERE %s", database.ReadList(p.key), p.table.Quoted, where), params.Values...)
+	for where, params := range tx.KeyConditions(p.key, keysAt(reports, group.places), p.isOurs(group.reportKind)) {
+		rows, err := tx.Query(ctx, fmt.Sprintf("SELECT %s FROM %s WHERE %s", database.ReadList(p.key), p.table.Quoted, where), params...)
 		if err != nil {
 			return nil, err
 		}

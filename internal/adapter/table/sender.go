@@ -75,10 +75,7 @@ func (s *sender) Preview(ctx context.Context, fields []string) (warnings []strin
 	for _, column := range s.settings.Columns {
 		warnings = append(warnings, expression.UnknownFields(column.Value.Fields(), fields)...)
 	}
-	shape := &message.Shape{}
-	for _, name := range fields {
-		shape.Fields = append(shape.Fields, message.Field{Name: name})
-	}
+	shape := adapter.RowOf(fields, nil).Shape
 	_ = s.DB.Read(ctx, func(tx *database.Tx) error { // Check reports what goes wrong here
 		m, err := s.settings.mapper(ctx, tx)
 		if err == nil && m.layoutOf(shape).err != nil {

@@ -79,11 +79,9 @@ func (p *plan) claimUntracked(ctx context.Context, tx *database.Tx, set assignme
 // readTracked returns the columns of the rows whose tracking rows have these keys.
 func (p *plan) readTracked(ctx context.Context, tx *database.Tx, keys []message.Key, columns []*database.Column) (rows [][]message.Value, _ error) {
 	named := slices.Concat(p.qualified(p.data, columns[:len(p.fields)]), p.qualified(p.table, columns[len(p.fields):]))
-	for _, some := range tx.KeyChunks(keys) {
-		params := tx.Params()
-		where := p.dialect.KeyIn(p.qualified(p.table, p.key), some, "1 = 1", params)
+	for where, params := range tx.KeyConditions(p.qualified(p.table, p.key), keys, "1 = 1") {
 		read, err := tx.Query(ctx, fmt.Sprintf("SELECT %s FROM %s JOIN %s ON %s WHERE %s",
-			database.ReadList(named), p.table.Quoted, p.data.Quoted, p.joined(), where), params.Values...)
+			database.ReadList(named), p.table.Quoted, p.data.Quoted, p.joined(), where), params...)
 		if err != nil {
 			return nil, err
 		}

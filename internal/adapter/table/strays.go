@@ -98,10 +98,8 @@ func (s *source) makeReady(ctx context.Context, p *plan, claim message.Value, ke
 		set.add(p.claim, "NULL")
 	}
 	err = s.DB.Write(ctx, func(tx *database.Tx) error {
-		for _, keys := range tx.KeyChunks(keys) {
-			params := tx.Params()
-			where := p.dialect.KeyIn(p.key, keys, unchanged, params)
-			n, err := tx.Exec(ctx, fmt.Sprintf("UPDATE %s SET %s WHERE %s", p.table.Quoted, set, where), params.Values...)
+		for where, params := range tx.KeyConditions(p.key, keys, unchanged) {
+			n, err := tx.Exec(ctx, fmt.Sprintf("UPDATE %s SET %s WHERE %s", p.table.Quoted, set, where), params...)
 			if err != nil {
 				return err
 			}

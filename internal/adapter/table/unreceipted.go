@@ -72,14 +72,12 @@ func (s *source) settleByClaim(ctx context.Context, claim string, keys []message
 	if p.claim == nil || len(p.key) != len(keys[0]) {
 		return adapter.ErrForeignNote
 	}
-	for _, some := range tx.KeyChunks(keys) {
-		params := tx.Params()
-		where := p.dialect.KeyIn(p.key, some, "1 = 1", params)
-		locked, err := tx.Exec(ctx, fmt.Sprintf("UPDATE %s SET %s = %[2]s WHERE %s", p.table.Quoted, p.claim.Quoted, where), params.Values...)
+	for where, params := range tx.KeyConditions(p.key, keys, "1 = 1") {
+		locked, err := tx.Exec(ctx, fmt.Sprintf("UPDATE %s SET %s = %[2]s WHERE %s", p.table.Quoted, p.claim.Quoted, where), params...)
 		if err != nil {
 			return err
 		}
-		if ours, err := p.count(ctx, tx, where+" AND "+p.claim.Quoted+" = "+p.dialect.Literal(claim), params.Values...); ours > 0 || err != nil {
+		if ours, err := p.count(ctx, tx, where+" AND "+p.claim.Quoted+" = "+p.dialect.Literal(claim), params...); ours > 0 || err != nil {
 			return err
 		}
 		if locked == 0 && p.Tracking.Missing == "ready" {

@@ -28,7 +28,7 @@ func (s *mysqlSession) Append(ctx context.Context, table *database.Table, column
 	if echo == nil {
 		return s.Insert(ctx, table, columns, rows)
 	}
-	return insertValues(ctx, echoing(s, echo), MySQL, "INSERT INTO "+table.Quoted+" ("+database.List(columns)+")", " RETURNING "+database.ReadList(columns), columns, rows)
+	return insertValues(ctx, echoing(s, echo), MySQL, insertInto(table, columns), " RETURNING "+database.ReadList(columns), columns, rows)
 }
 
 // Scan uses the binary protocol, as prepared does.

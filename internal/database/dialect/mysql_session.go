@@ -148,7 +148,7 @@ func (s *mysqlSession) Claim(ctx context.Context, c database.Claim) (claimed [][
 }
 
 func (s *mysqlSession) Insert(ctx context.Context, table *database.Table, columns []*database.Column, rows [][]message.Value) error {
-	return insertValues(ctx, s.Exec, MySQL, "INSERT INTO "+table.Quoted+" ("+database.List(columns)+")", "", columns, rows)
+	return insertValues(ctx, s.Exec, MySQL, insertInto(table, columns), "", columns, rows)
 }
 
 // Upsert uses ON DUPLICATE KEY only if the key is the table's one unique index: it would overwrite a row that clashes on any.
@@ -163,7 +163,7 @@ func (s *mysqlSession) Upsert(ctx context.Context, table *database.Table, column
 		return part[0] != unique[0][0] || !slices.Contains(key, part[1].Text) || part[2].Kind != message.Null
 	}) {
 		set := cmp.Or(each(columns[keyLength:], "{column} = VALUES({column})", ", "), each(columns[:1], "{column} = {column}", ""))
-		err := insertValues(ctx, s.Exec, MySQL, "INSERT INTO "+table.Quoted+" ("+database.List(columns)+")", " ON DUPLICATE KEY UPDATE "+set, columns, rows)
+		err := insertValues(ctx, s.Exec, MySQL, insertInto(table, columns), " ON DUPLICATE KEY UPDATE "+set, columns, rows)
 		if mysqlErrorNumber(err) != mysqlNoDefault { // which an update of only some columns does not need
 			return err
 		}

@@ -46,7 +46,7 @@ func (s *postgresSession) Append(ctx context.Context, table *database.Table, col
 	if echo == nil {
 		return s.Insert(ctx, table, columns, rows)
 	}
-	return insertValues(ctx, echoing(s, echo), Postgres, "INSERT INTO "+table.Quoted+" ("+database.List(columns)+") OVERRIDING SYSTEM VALUE",
+	return insertValues(ctx, echoing(s, echo), Postgres, insertInto(table, columns)+" OVERRIDING SYSTEM VALUE",
 		" RETURNING "+database.ReadList(columns), columns, rows)
 }
 

@@ -15,7 +15,7 @@ func insertOne(table *database.Table, columns []*database.Column, row []message.
 	if len(columns) == 0 {
 		return "INSERT INTO " + table.Quoted + " DEFAULT VALUES"
 	}
-	return "INSERT INTO " + table.Quoted + " (" + database.List(columns) + ")" + override + " VALUES " + tuples(columns, [][]message.Value{row}, params)
+	return insertInto(table, columns) + override + " VALUES " + tuples(columns, [][]message.Value{row}, params)
 }
 
 func returning(identity *database.Column) string {
@@ -92,7 +92,7 @@ func (s *mysqlSession) Identity(_ context.Context, table *database.Table) (*data
 
 func (s *mysqlSession) InsertOne(ctx context.Context, table *database.Table, columns []*database.Column, row []message.Value, _ *database.Column) (message.Value, error) {
 	params := &database.Params{Dialect: MySQL}
-	statement := "INSERT INTO " + table.Quoted + " (" + database.List(columns) + ") VALUES " + tuples(columns, [][]message.Value{row}, params)
+	statement := insertInto(table, columns) + " VALUES " + tuples(columns, [][]message.Value{row}, params)
 	result, err := s.conn.ExecContext(ctx, statement, s.arguments(params.Values)...)
 	if err != nil {
 		return message.Value{}, err

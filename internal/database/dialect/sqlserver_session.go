@@ -146,7 +146,7 @@ func (s *sqlServerSession) withIdentity(ctx context.Context, table *database.Tab
 
 func (s *sqlServerSession) Insert(ctx context.Context, table *database.Table, columns []*database.Column, rows [][]message.Value) error {
 	return s.withIdentity(ctx, table, columns, func() error {
-		return insertValues(ctx, s.Exec, SQLServer, "INSERT INTO "+table.Quoted+" ("+database.List(columns)+")", "", columns, rows)
+		return insertValues(ctx, s.Exec, SQLServer, insertInto(table, columns), "", columns, rows)
 	})
 }
 

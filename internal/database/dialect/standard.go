@@ -42,6 +42,10 @@ func each(columns []*database.Column, pattern, separator string) string {
 	return strings.Join(parts, separator)
 }
 
+func insertInto(table *database.Table, columns []*database.Column) string {
+	return "INSERT INTO " + table.Quoted + " (" + database.List(columns) + ")"
+}
+
 // tuples returns "(?, ?), (?, ?)".
 func tuples[Row ~[]message.Value](columns []*database.Column, rows []Row, params *database.Params) string {
 	var sql strings.Builder

@@ -168,29 +168,20 @@ func respell(names, known []string) (missing []string) {
 	}
 	for i, name := range slices.Backward(names) {
 		if present[name] = true; !wanted[name] {
-			loose[fold(name)] = i
+			loose[message.FoldName(name)] = i
 		}
 	}
 	for _, name := range known {
-		switch i, found := loose[fold(name)]; {
+		switch i, found := loose[message.FoldName(name)]; {
 		case present[name]:
 		case found:
 			names[i] = name
-			delete(loose, fold(name))
+			delete(loose, message.FoldName(name))
 		default:
 			missing = append(missing, name)
 		}
 	}
 	return missing
-}
-
-func fold(name string) string {
-	return strings.Map(func(c rune) rune {
-		if c == '_' || unicode.IsSpace(c) {
-			return -1
-		}
-		return unicode.ToLower(c)
-	}, name)
 }
 
 func isWordCharacter(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) }
