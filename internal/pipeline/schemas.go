@@ -102,9 +102,7 @@ func (s *FlatfileSettings) load(dir string, problems *setting.Problems) (loaded 
 		if path == "" {
 			return nil
 		}
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(dir, strings.ReplaceAll(path, `\`, "/"))
-		}
+		path = setting.Path(dir, path)
 		if _, err := os.Stat(path); err != nil {
 			problems.Add(s.Of(key), "%s: %v", key, err)
 			return nil

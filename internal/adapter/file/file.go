@@ -4,10 +4,10 @@ package file
 import (
 	"context"
 	"path/filepath"
-	"strings"
 
 	"github.com/waybill/waybill/internal/adapter"
 	"github.com/waybill/waybill/internal/adapter/folder"
+	"github.com/waybill/waybill/internal/setting"
 )
 
 // SourceSettings are the keys of a file receive port.
@@ -32,11 +32,8 @@ func (site) Connect(context.Context) (folder.Files, error) { return disk{}, nil 
 func (site) Name(path string) string                       { return filepath.FromSlash(path) }
 func (site) Close()                                        {}
 
-// Resolve reads a backslash in a relative path as a slash, so that an app written on Windows runs anywhere.
 func (s site) Resolve(dir string) (string, bool) {
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(s.appDir, strings.ReplaceAll(dir, `\`, "/"))
-	}
+	dir = setting.Path(s.appDir, dir)
 	relative, err := filepath.Rel(s.appDir, dir)
 	return filepath.ToSlash(filepath.Clean(dir)), err == nil && filepath.IsLocal(relative)
 }

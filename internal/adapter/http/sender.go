@@ -18,6 +18,7 @@ import (
 	"github.com/waybill/waybill/internal/failpoint"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/pipeline"
+	"github.com/waybill/waybill/internal/setting"
 )
 
 const (
@@ -49,7 +50,7 @@ func (s *SenderSettings) NewSender(env adapter.Env) adapter.Sender {
 	trust := &tls.Config{MinVersion: tls.VersionTLS12}
 	if s.CAFile != "" {
 		trust.RootCAs = x509.NewCertPool()
-		if certificates, err := os.ReadFile(inApp(env.Dir, s.CAFile)); err != nil {
+		if certificates, err := os.ReadFile(setting.Path(env.Dir, s.CAFile)); err != nil {
 			env.Problems.Add(s.Of("ca_file"), "ca_file: %v", err)
 		} else if !trust.RootCAs.AppendCertsFromPEM(certificates) {
 			env.Problems.Add(s.Of("ca_file"), "ca_file has no certificate; it must be PEM, with a line BEGIN CERTIFICATE")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/waybill/waybill/internal/adapter"
 	"github.com/waybill/waybill/internal/message"
+	"github.com/waybill/waybill/internal/setting"
 )
 
 type source struct {
@@ -39,7 +40,7 @@ func (s *SourceSettings) serverIn(env adapter.Env) *server {
 	}
 	made := &server{address: s.Listen, ports: map[string]*source{}}
 	if s.CertFile != "" && s.KeyFile != "" {
-		certificate, err := tls.LoadX509KeyPair(inApp(env.Dir, s.CertFile), inApp(env.Dir, s.KeyFile))
+		certificate, err := tls.LoadX509KeyPair(setting.Path(env.Dir, s.CertFile), setting.Path(env.Dir, s.KeyFile))
 		if err != nil {
 			env.Problems.Add(s.Of("cert_file"), "cert_file and key_file must be a certificate and its key, in PEM: %v", err)
 		}

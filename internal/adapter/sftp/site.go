@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"path"
-	"path/filepath"
 	"strings"
 	"sync"
 
@@ -40,14 +39,10 @@ func newSite(s *ServerSettings, at setting.At, env adapter.Env) *site {
 }
 
 func localPath(appDir, written string) string {
-	if filepath.IsAbs(written) {
-		return written
+	if home, err := os.UserHomeDir(); err == nil && (strings.HasPrefix(written, "~/") || strings.HasPrefix(written, `~\`)) {
+		return setting.Path(home, "."+written[len("~"):])
 	}
-	written = strings.ReplaceAll(written, `\`, "/")
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(written, "~/") {
-		return filepath.Join(home, written[len("~/"):])
-	}
-	return filepath.Join(appDir, written)
+	return setting.Path(appDir, written)
 }
 
 // Connect tries a kept session first: servers and firewalls drop idle ones, often without a word.
