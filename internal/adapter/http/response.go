@@ -52,7 +52,8 @@ func retryAfter(header string) time.Duration {
 }
 
 func (c *call) keepReply(ctx context.Context, response *http.Response, store adapter.StoreFunc) error {
-	raw, err := store(ctx, limited(response.Body, c.settings.MaxResponse))
+	content := &masking{source: limited(response.Body, c.settings.MaxResponse), secrets: c.credentials}
+	raw, err := store(ctx, content)
 	switch {
 	case isTooLarge(err): // trying again would only repeat the request
 		return message.Rejected.Errorf("%s was answered with %s, but the response is larger than %s; raise max_response and resume it, or terminate it",
@@ -67,6 +68,9 @@ func (c *call) keepReply(ctx context.Context, response *http.Response, store ada
 		props["content_type"] = strings.ToValidUTF8(contentType, "\uFFFD")
 	}
 	reply, err := recognise(raw, props)
+	if content.masked {
+		reply.Fault = "the response repeated a password or token of its request, which is stored as ***; resume it to publish it so, or terminate it"
+	}
 	if err == nil {
 		c.reply = &reply
 	}

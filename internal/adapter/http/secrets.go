@@ -1,6 +1,7 @@
 package http
 
 import (
+	"html"
 	"io"
 	"net/http"
 	"net/url"
@@ -18,11 +19,16 @@ const (
 // secrets are the parts of a request that an error must not repeat, even if the server does.
 type secrets []string
 
+// spellingsOf returns text as it is, and as a URL, JSON and XML may have it.
+func spellingsOf(text string) []string {
+	return []string{text, url.QueryEscape(text), url.PathEscape(text), strings.ReplaceAll(text, "/", `\/`), html.EscapeString(text)}
+}
+
 func secretsOf(request *http.Request) (found secrets) {
 	add := func(shortest int, texts ...string) {
 		for _, text := range texts {
 			if len(text) >= shortest {
-				found = append(found, text, url.QueryEscape(text), url.PathEscape(text), strings.ReplaceAll(text, "/", `\/`))
+				found = append(found, spellingsOf(text)...)
 			}
 		}
 	}

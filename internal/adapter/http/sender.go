@@ -34,6 +34,7 @@ type sender struct {
 	port, method string
 	encoder      pipeline.Encoder
 	wantsReplies bool
+	credentials  secrets
 	// transport is used without a client, which would follow redirects and quote URLs in its errors.
 	transport *http.Transport
 	respite   atomic.Pointer[respite]
@@ -58,6 +59,7 @@ func (s *SenderSettings) NewSender(env adapter.Env) adapter.Sender {
 	}
 	return &sender{
 		settings: s, port: env.Port, method: strings.ToUpper(s.Method), encoder: env.Encoder, wantsReplies: env.WantsReplies,
+		credentials: s.credentials(),
 		transport: &http.Transport{
 			Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: s.Timeout}).DialContext,
 			TLSClientConfig: trust, TLSHandshakeTimeout: s.Timeout, ForceAttemptHTTP2: true,

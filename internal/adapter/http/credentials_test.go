@@ -1,0 +1,41 @@
+package http
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"testing"
+	"testing/iotest"
+)
+
+func TestASecretIsMaskedHoweverItArrives(t *testing.T) {
+	for _, chop := range []func(io.Reader) io.Reader{iotest.OneByteReader, iotest.HalfReader, iotest.DataErrReader} {
+		for text, want := range map[string]string{"hunter22": "***", "a hunter22hunter22 b": "a ****** b", "hunter2": "hunter2", "": ""} {
+			m := &masking{source: chop(strings.NewReader(text)), secrets: secrets{"hunter22"}}
+			if got, err := io.ReadAll(m); string(got) != want || err != nil || m.masked != (text != want) {
+				t.Errorf("%q became %q, masked %v: %v", text, got, m.masked, err)
+			}
+		}
+	}
+}
+
+func TestAResponseThatIsCutOffShowsNoStartOfASecret(t *testing.T) {
+	cut := io.MultiReader(strings.NewReader("it is hunter2"), iotest.ErrReader(io.ErrUnexpectedEOF))
+	if got, err := io.ReadAll(&masking{source: cut, secrets: secrets{"hunter22"}}); string(got) != "it is " || !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("got %q: %v", got, err)
+	}
+}
+
+func TestTheCredentialsOfAHeader(t *testing.T) {
+	for _, c := range [][3]string{
+		{"Authorization", "Negotiate abc", "abc"},
+		{"Authorization", "Basic YQ==", "YQ=="},
+		{"Authorization", `Token token="abc", user=` + hole, "abc"},
+		{"Cookie", "JSESSIONID=abc; b=YQ==", "abc YQ=="},
+		{"X-Api-Key", "abc" + hole + "def", "abc def"},
+	} {
+		if got := strings.TrimSpace(strings.Join(credentialsIn(c[0], c[1]), " ")); got != c[2] {
+			t.Errorf("%s: %s has %q", c[0], c[1], got)
+		}
+	}
+}
