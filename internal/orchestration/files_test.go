@@ -41,7 +41,7 @@ func TestAWarningInCorrelateReachesTheInstance(t *testing.T) {
 	order := func(id string) *message.Message {
 		return &message.Message{Port: "in", Body: message.NewDocument(message.JSON, "", `{"id": "`+id+`"}`)}
 	}
-	for id, want := range map[string]message.Outcome{"a": message.OutcomeDone, " a": message.OutcomeWarning} {
+	for id, want := range map[string]message.Outcome{"a": message.OutcomeDone, `\ta`: message.OutcomeWarning} {
 		waiting := engine.Run(t.Context(), &box.Instance{Activation: order("a")})
 		arrival, err := engine.Arrival(Publication{Port: "in"}, box.Job{Message: order(id)})
 		if err != nil {
