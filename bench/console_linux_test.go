@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -49,10 +48,6 @@ func (h *keptHost) time(v view) time.Duration {
 	return time.Since(start)
 }
 
-func medianOf[T cmp.Ordered](values []T) T {
-	return slices.Sorted(slices.Values(values))[len(values)/2]
-}
-
 // comparePages asks the two hosts for each page in turn. It prints a table, and reports the worst ratio of the medians.
 func comparePages(b *testing.B, shape string, few, many *keptHost) {
 	const rounds = 41
@@ -67,7 +62,7 @@ func comparePages(b *testing.B, shape string, few, many *keptHost) {
 	fmt.Printf("\n%-20s %8s %8s %6s\n", shape, "100k, ms", "1M, ms", "ratio")
 	worst := 0.0
 	for _, name := range slices.Sorted(maps.Keys(fewTimes)) {
-		tenth, full := medianOf(fewTimes[name]).Seconds(), medianOf(manyTimes[name]).Seconds()
+		tenth, full := median(fewTimes[name]).Seconds(), median(manyTimes[name]).Seconds()
 		fmt.Printf("%-20s %8.2f %8.2f %6.2f\n", name, 1000*tenth, 1000*full, full/tenth)
 		worst = max(worst, full/tenth)
 	}
@@ -78,7 +73,7 @@ func comparePages(b *testing.B, shape string, few, many *keptHost) {
 // BenchmarkConsole times each page with a million messages kept and 100,000 of them suspended, against a tenth of that,
 // whether they came in large polls or small. It also times the relay on the full box with the overview open, against closed.
 func BenchmarkConsole(b *testing.B) {
-	program := buildForLoads(b)
+	program := buildWaybill(b)
 	b.Run("large-polls", func(b *testing.B) {
 		for b.Loop() {
 			many := keptInLargePolls(b, program, 1_000_000)
@@ -103,9 +98,9 @@ func compareRelays(b *testing.B, h *keptHost) {
 		open, after := h.relay(true), h.relay(false)
 		ratios, noise, before = append(ratios, 2*open/(before+after)), append(noise, after/before), after
 	}
-	fmt.Printf("\nrelay, open/closed: median %.3f of %.3f\n", medianOf(ratios), slices.Sorted(slices.Values(ratios)))
-	b.ReportMetric(medianOf(ratios), "relay-open/closed")
-	b.ReportMetric(medianOf(noise), "relay-closed/closed")
+	fmt.Printf("\nrelay, open/closed: median %.3f of %.3f\n", median(ratios), slices.Sorted(slices.Values(ratios)))
+	b.ReportMetric(median(ratios), "relay-open/closed")
+	b.ReportMetric(median(noise), "relay-closed/closed")
 }
 
 // relay returns its seconds. The overview is asked for at once, and then as often as an open page does at most.

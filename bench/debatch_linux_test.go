@@ -28,7 +28,7 @@ var layouts = []layout{
 
 // BenchmarkDebatch takes a file from a folder, through the box, to one line for each part in another file.
 func BenchmarkDebatch(b *testing.B) {
-	program := buildForLoads(b)
+	program := buildWaybill(b)
 	for _, l := range layouts {
 		b.Run(l.extension, func(b *testing.B) {
 			for b.Loop() {

@@ -17,7 +17,7 @@ send:
 
 // BenchmarkIdle has a host with its console poll an empty table and an empty folder, each every second.
 func BenchmarkIdle(b *testing.B) {
-	program, f := buildForLoads(b), newFreight(b)
+	program, f := buildWaybill(b), newFreight(b)
 	f.fill(0)
 	for _, box := range [][2]string{{"sqlite-box", "sqlite:box.db"}, {"postgres-box", f.server.NewDB(b).URL}} {
 		b.Run(box[0], func(b *testing.B) {

@@ -38,7 +38,7 @@ func count(b *testing.B, db *sql.DB, table string) (n int) {
 
 // BenchmarkLoad loads a file, and one ten times as large, into an empty table without a key.
 func BenchmarkLoad(b *testing.B) {
-	program := buildForLoads(b)
+	program := buildWaybill(b)
 	for _, product := range testdb.Products {
 		b.Run(product.Name, func(b *testing.B) {
 			for b.Loop() {
@@ -56,7 +56,7 @@ func BenchmarkLoad(b *testing.B) {
 
 // BenchmarkSmallLoad loads about 100 records into a table of ten million rows without a key, and into an empty one.
 func BenchmarkSmallLoad(b *testing.B) {
-	program := buildForLoads(b)
+	program := buildWaybill(b)
 	for _, product := range testdb.Products {
 		b.Run(product.Name, func(b *testing.B) {
 			db := product.New(b).Exec("CREATE TABLE digits (d int)", "INSERT INTO digits VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9)",

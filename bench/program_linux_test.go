@@ -2,6 +2,7 @@
 package bench
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,7 +30,7 @@ func run(b *testing.B, command *exec.Cmd) {
 	}
 }
 
-func buildForLoads(b *testing.B) string { return build(b, "../cmd/waybill") }
+func buildWaybill(b *testing.B) string { return build(b, "../cmd/waybill") }
 
 func build(b *testing.B, dir string) string {
 	program := filepath.Join(b.TempDir(), filepath.Base(dir))
@@ -72,6 +73,4 @@ func drain(b *testing.B, program, dir string) cost {
 	return costOf(b, exec.Command(program, "-C", dir, "run", "--drain"))
 }
 
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2]
-}
+func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }

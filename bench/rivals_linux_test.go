@@ -34,7 +34,7 @@ func (c contest) hold(b *testing.B) {
 
 // BenchmarkRivals gives the headline figures. Settings are the defaults, and Waybill and PostgreSQL both sync.
 func BenchmarkRivals(b *testing.B) {
-	program := buildForLoads(b)
+	program := buildWaybill(b)
 	b.Run("relay", func(b *testing.B) { relayContest(b, program, false).hold(b) })
 	b.Run("relay-postgres-box", func(b *testing.B) { relayContest(b, program, true).hold(b) })
 	b.Run("load", func(b *testing.B) { loadContest(b, program).hold(b) })

@@ -49,7 +49,7 @@ type waitingHost struct {
 // A wake is from posting a payment until its order is shipped. Its processor time includes writing the outcome back.
 func BenchmarkWaitingInstances(b *testing.B) {
 	const wakes = 500
-	program := buildForLoads(b)
+	program := buildWaybill(b)
 	for b.Loop() {
 		few, many := startWaiting(b, program, 10_000), startWaiting(b, program, 100_000)
 		for range wakes {
@@ -133,7 +133,7 @@ orchestrations:
 
 // BenchmarkLargeInstance has a message of 1 GB start an instance, which waits and then sends it on.
 func BenchmarkLargeInstance(b *testing.B) {
-	program := buildForLoads(b)
+	program := buildWaybill(b)
 	for b.Loop() {
 		dir := b.TempDir()
 		check(b, os.Mkdir(filepath.Join(dir, "in"), 0o755))
