@@ -40,9 +40,20 @@ func ordering(holds func(sign int) bool) operator {
 		if a == nil || b == nil {
 			return false, nil
 		}
-		sign, err := compare(a, b)
+		sign, err := orderOf(a, b)(a, b)
 		return err == nil && holds(sign), err
 	}
+}
+
+// orderOf reads texts as numbers if all of them are, as those of XML and CSV have no other way to be.
+// Equality does not, since "007" and "7" may be two keys.
+func orderOf(items ...any) func(a, b any) (int, error) {
+	isText := func(item any) bool { _, text := item.(string); return text }
+	isNoNumber := func(item any) bool { _, err := readNumber(item); return err != nil }
+	if slices.ContainsFunc(items, isText) && !slices.ContainsFunc(items, isNoNumber) {
+		return compareNumbers
+	}
+	return compare
 }
 
 func textAsTime(x any) any {

@@ -53,12 +53,8 @@ func median(items []any) (any, error) {
 	return mean(sorted[(len(sorted)-1)/2 : len(sorted)/2+1])
 }
 
-// extreme reads texts as numbers if all of them are, as those of XML and CSV have no other way to be.
 func extreme(items []any, direction int) (best any, err error) {
-	order := compareNumbers
-	if slices.ContainsFunc(items, func(item any) bool { _, err := readNumber(item); return err != nil }) {
-		order = compare
-	}
+	order := orderOf(items...)
 	for _, item := range items {
 		sign := direction
 		if best != nil {
@@ -85,12 +81,12 @@ func sortBy(list, by any, order []any) (sorted []any, err error) {
 			return nil, errors.New(`the order must be "asc" or "desc"`)
 		}
 	}
-	places := make([]int, len(items))
+	places, rank := make([]int, len(items)), orderOf(keys...)
 	for i := range places {
 		places[i] = i
 	}
 	slices.SortStableFunc(places, func(i, j int) int {
-		sign, failure := compare(keys[i], keys[j])
+		sign, failure := rank(keys[i], keys[j])
 		if failure != nil {
 			err = failure
 		}
