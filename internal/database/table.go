@@ -38,6 +38,9 @@ type Table struct {
 	TableName
 	Quoted  string
 	Columns []*Column
+	// Rewritten says that the server adds SQL of its own to what is asked of it, as for a view, a rule or a policy.
+	// Only a dialect that ClaimsExactly has to know.
+	Rewritten bool
 	// NoBulk says that the dialect's bulk path would not treat this table as INSERT does.
 	NoBulk bool
 	// NoTransactions says that a write to it takes effect at once, and cannot be rolled back.

@@ -108,9 +108,10 @@ var (
 )
 
 // claimsOverlap reports whether a claim takes the same rows whether or not the one before it is committed.
-// A subquery or a function may be asking which rows are working, and a new tracking row cannot be skipped as a locked one is.
+// A subquery, a function, a view or a policy may be asking which rows are working, and a new tracking row cannot be
+// skipped as a locked one is.
 func (p *plan) claimsOverlap() bool {
-	mayAsk := subqueryOrCall.MatchString(operatorBeforeBracket.ReplaceAllString(p.Where, ",("))
+	mayAsk := subqueryOrCall.MatchString(operatorBeforeBracket.ReplaceAllString(p.Where, ",(")) || p.table.Rewritten || p.data.Rewritten
 	return p.dialect.ClaimsExactly() && !mayAsk && p.Tracking.Missing != "ready"
 }
 

@@ -50,7 +50,8 @@ func (s *postgresSession) Describe(ctx context.Context, name database.TableName)
 			return nil, err
 		}
 		table.Columns = append(table.Columns, column)
-		table.NoBulk = table.NoBulk || isTrue(row[6]) || column.Bind != nil
+		table.Rewritten = isTrue(row[6])
+		table.NoBulk = table.NoBulk || table.Rewritten || column.Bind != nil
 	}
 	return table, nil
 }
