@@ -20,6 +20,7 @@ func (c *Column) AppendCanonical(out []byte, v message.Value) []byte {
 	switch family := c.Family; {
 	case v.Kind == message.Null:
 		return append(out, null)
+	case family == Decimal && v.Kind == message.Number && !strings.HasSuffix(text, "0"): // most values of most tables
 	case family == Text && c.Padded:
 		text = strings.TrimRight(text, " ")
 	case family == Text || family == Binary:

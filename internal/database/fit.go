@@ -100,8 +100,10 @@ func fitBoolean(v message.Value) (message.Value, error) {
 }
 
 func (c *Column) fitDecimal(v message.Value, reading Reading) (message.Value, error) {
-	if v.Kind == message.Text && isPlainNumber(v.Text, reading.Decimal) {
-		v.Kind = message.Number
+	if whole, fraction, plain := plainDigits(v.Text, reading.Decimal); plain && (v.Kind == message.Text || v.Kind == message.Number) {
+		if v.Kind = message.Number; fraction <= c.Scale && c.surelyHolds(whole) && (!c.Unsigned || v.Text[0] != '-') {
+			return v, nil
+		}
 	}
 	if v.Kind != message.Number {
 		d, err := ReadNumber(v, reading.Decimal)
@@ -132,6 +134,11 @@ func (c *Column) fitDecimal(v message.Value, reading Reading) (message.Value, er
 		return v, fmt.Errorf("it has more than %d digits before the point", most)
 	}
 	return v, c.checkRange(whole)
+}
+
+// surelyHolds reports whether every number with that many digits before the point is in range. A digit takes under 10/3 bits.
+func (c *Column) surelyHolds(digits int) bool {
+	return (c.Precision == 0 || digits <= c.Precision-c.Scale) && (c.Bits == 0 || 10*digits <= 3*(c.Bits-1))
 }
 
 func (c *Column) checkRange(whole string) error {

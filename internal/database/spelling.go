@@ -32,23 +32,25 @@ func (m DecimalMark) Read(text string) (*apd.Decimal, error) {
 	return ReadNumber(message.OfText(text), string(m))
 }
 
-// isPlainNumber reports whether text is already spelt as a message.Number is.
-func isPlainNumber(text, mark string) bool {
+// plainDigits counts the digits on either side of the point, if text is already spelt as a message.Number is.
+func plainDigits(text, mark string) (whole, fraction int, plain bool) {
 	digits := strings.TrimPrefix(text, "-")
-	point, zero := -1, true
+	whole = len(digits)
 	for i := range len(digits) {
-		if c := digits[i]; c == '.' && point < 0 && mark != "," {
-			point = i
-		} else if c < '0' || c > '9' {
-			return false
-		} else if c != '0' {
-			zero = false
+		if c := digits[i]; c-'0' <= 9 {
+			continue
+		} else if c != '.' || whole < i || mark == "," {
+			return 0, 0, false
 		}
+		whole, fraction = i, len(digits)-i-1
 	}
-	if digits == "" || point == 0 || point == len(digits)-1 || len(digits) > message.MaxDigits {
-		return false
+	switch {
+	case whole == 0 || (whole < len(digits) && fraction == 0) || len(digits) > message.MaxDigits:
+		return 0, 0, false
+	case digits[0] == '0':
+		return whole, fraction, whole == 1 && (digits == text || strings.Trim(digits, "0.") != "")
 	}
-	return (digits[0] != '0' || len(digits) == 1 || point == 1) && (!zero || digits == text)
+	return whole, fraction, true
 }
 
 // HasDecimalComma reports whether text can only be read as a number with a decimal comma, or with points between its thousands.

@@ -81,9 +81,25 @@ func Text(document *message.Document) io.Reader {
 		decoder.name = "utf-16le"
 	}
 	if decoder.Transformer = decoder.name.Codec().NewDecoder(); decoder.name.IsUTF8() {
-		decoder.Transformer = encoding.UTF8Validator
+		decoder.Transformer = quickValidator{encoding.UTF8Validator}
 	}
 	return transform.NewReader(source, decoder)
+}
+
+// A quickValidator leaves to its library, which goes byte by byte, only the end of each piece and a piece that is not valid.
+type quickValidator struct{ transform.Transformer }
+
+func (v quickValidator) Transform(to, from []byte, atEnd bool) (written, read int, err error) {
+	whole := max(0, min(len(to), len(from))-1)
+	for whole > 0 && !utf8.RuneStart(from[whole]) {
+		whole--
+	}
+	if !utf8.Valid(from[:whole]) {
+		whole = 0
+	}
+	copy(to, from[:whole])
+	written, read, err = v.Transformer.Transform(to[whole:], from[whole:], atEnd)
+	return whole + written, whole + read, err
 }
 
 // A strictDecoder fails where its library would write U+FFFD.

@@ -56,30 +56,52 @@ func ParseMoment(text string) (Moment, bool) {
 
 // parseUsual is the quick way for a date, or a date and a time with seconds and no zone.
 func parseUsual(text string) (Moment, bool) {
-	const pattern, afterSeconds = "0000-00-00 00:00:00.000000000", len(dateLayout) + 1 + len(clockLayout)
-	m := Moment{Kind: Timestamp, Digits: max(0, len(text)-afterSeconds-1)}
-	if len(text) == len(dateLayout) {
-		m.Kind = Date
-	} else if len(text) < afterSeconds || len(text) == afterSeconds+1 || len(text) > len(pattern) {
-		return m, false
+	const afterSeconds = len(dateLayout) + 1 + len(clockLayout)
+	if len(text) < len(dateLayout) || text[4] != '-' || text[7] != '-' {
+		return Moment{}, false
 	}
-	var parts [7]int
-	for i, part := 0, 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case pattern[i] == '0' && c >= '0' && c <= '9':
-			parts[part] = 10*parts[part] + int(c-'0')
-		case c == pattern[i] || (c == 'T' && pattern[i] == ' '):
-			part++
-		default:
+	m := Moment{Kind: Date}
+	century, year, month, day := twoDigits(text, 0), twoDigits(text, 2), twoDigits(text, 5), twoDigits(text, 8)
+	var hour, minute, second, fraction int
+	if len(text) > len(dateLayout) {
+		if len(text) < afterSeconds || (text[10] != ' ' && text[10] != 'T') || text[13] != ':' || text[16] != ':' {
 			return m, false
 		}
+		m.Kind, hour, minute, second = Timestamp, twoDigits(text, 11), twoDigits(text, 14), twoDigits(text, 17)
 	}
-	for digits := m.Digits; digits < 9 && parts[6] > 0; digits++ {
-		parts[6] *= 10
+	if len(text) > afterSeconds {
+		m.Digits = len(text) - afterSeconds - 1
+		fraction = nanoseconds(text[afterSeconds:])
 	}
-	month, day := parts[1], parts[2]
-	m.At = time.Date(parts[0], time.Month(month), day, parts[3], parts[4], parts[5], parts[6], time.UTC)
-	return m, month >= 1 && month <= 12 && day >= 1 && parts[3] < 24 && parts[4] < 60 && parts[5] < 60 && (day <= 28 || m.At.Day() == day)
+	if century > 99 || year > 99 || month < 1 || month > 12 || day < 1 || hour > 23 || minute > 59 || second > 59 || fraction < 0 {
+		return m, false
+	}
+	m.At = time.Date(100*century+year, time.Month(month), day, hour, minute, second, fraction, time.UTC)
+	return m, day <= 28 || m.At.Day() == day
+}
+
+// twoDigits returns 100 for anything else.
+func twoDigits(text string, at int) int {
+	tens, units := text[at]-'0', text[at+1]-'0'
+	if tens > 9 || units > 9 {
+		return 100
+	}
+	return int(10*tens + units)
+}
+
+// nanoseconds reads a point and one to nine digits. It returns -1 for anything else.
+func nanoseconds(fraction string) (n int) {
+	if fraction[0] != '.' || len(fraction) < 2 || len(fraction) > 10 {
+		return -1
+	}
+	for i := 1; i < 10; i++ {
+		if n *= 10; i < len(fraction) && fraction[i]-'0' > 9 {
+			return -1
+		} else if i < len(fraction) {
+			n += int(fraction[i] - '0')
+		}
+	}
+	return n
 }
 
 var zoneLayouts = map[int]string{0: "", 1: "Z07", 3: "Z07", 5: "Z0700", 6: "Z07:00", 9: "Z07:00:00"}

@@ -2,6 +2,8 @@ package csv
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 )
@@ -110,13 +112,28 @@ func finalOr(final bool, v verdict) verdict {
 	return needsMore
 }
 
+// plainEnd passes over eight bytes at a time, as far as the first that may end the field.
 func (s *splitter) plainEnd(data []byte, i int) int {
+	for ; i+8 <= len(data); i += 8 {
+		word := binary.LittleEndian.Uint64(data[i:])
+		if found := firstOf(s.delimiter[0], word) | firstOf('\n', word) | firstOf('\r', word); found != 0 {
+			i += bits.TrailingZeros64(found) / 8
+			break
+		}
+	}
 	for ; i < len(data); i++ {
 		if c := data[i]; s.endsField[c] && (len(s.delimiter) == 1 || c != s.delimiter[0] || bytes.HasPrefix(data[i:], s.delimiter)) {
 			break
 		}
 	}
 	return i
+}
+
+// firstOf has its lowest set bit in the first byte of the word that is c, and is 0 if none is.
+func firstOf(c byte, word uint64) uint64 {
+	const ones = 0x0101010101010101
+	word ^= ones * uint64(c)
+	return (word - ones) &^ word & (ones << 7)
 }
 
 func (s *splitter) skipSpaces(data []byte, i int) int {
