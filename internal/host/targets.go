@@ -36,7 +36,7 @@ func newDeliverer(c *crew, port *app.SendPort) {
 
 func newReporter(c *crew, port *app.ReceivePort, reporter adapter.Reporter) {
 	co := newCourier(c, box.Queue{Port: port.Name, Work: box.Reporting}, box.Retry{Count: 2, Interval: time.Second})
-	co.want.Limit = 1000
+	co.want.Limit = 4000
 	co.primary = &target{
 		link{Participant: port.Source, log: co.log.With("work", "write-back")}, co.want.Limit,
 		func(ctx context.Context, attempt adapter.Attempt, jobs []box.Job) (*adapter.Prepared, error) {

@@ -55,7 +55,7 @@ func (s *SenderSettings) NewSender(env adapter.Env) adapter.Sender {
 }
 
 func (s *sender) Place() string  { return s.DB.Place(s.settings.Name) }
-func (s *sender) BatchSize() int { return 1000 }
+func (s *sender) BatchSize() int { return 4000 }
 
 func (s *sender) Advice() string {
 	if len(s.settings.Key) > 0 {

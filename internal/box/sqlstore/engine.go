@@ -127,13 +127,13 @@ func (turns Turns) Serve(first *Turn, transact func(work func(Conn) error) error
 	const mostSteps = 32
 	group := []*Turn{first}
 	err := transact(func(conn Conn) (err error) {
-		for i := 0; i < len(group) && err == nil; i++ {
-			if err = group[i].run(conn); len(group) < mostSteps {
-				select {
-				case next := <-turns:
-					group = append(group, next)
-				default:
-				}
+		// The first needs no savepoint: if it fails, there is nothing else to lose.
+		for err = first.work(conn); err == nil && len(group) < mostSteps; {
+			select {
+			case next := <-turns:
+				group, err = append(group, next), next.run(conn)
+			default:
+				return nil
 			}
 		}
 		return err

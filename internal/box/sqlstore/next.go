@@ -46,7 +46,7 @@ func (s *Store) Next(ctx context.Context, want box.Want) (due box.Due, err error
 	}
 	due, err = ask(ctx, s, func(step *step) (box.Due, error) {
 		// A first look at a few tasks is enough unless they are small.
-		due, more, err := step.look(want, ours, 3)
+		due, more, err := step.look(want, ours, 6)
 		if err == nil && more {
 			due, _, err = step.look(want, ours, tasksPerLook)
 		}
