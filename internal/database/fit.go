@@ -33,6 +33,9 @@ func (c *Column) Fit(v message.Value, reading Reading) (message.Value, error) {
 	if v.Kind == message.Null {
 		return v, nil
 	}
+	if kind := c.KindAsIs(v, &reading); kind != message.Null {
+		return message.Value{Kind: kind, Text: v.Text}, nil
+	}
 	fitted, err := c.fitFamily(v, reading)
 	if err == nil && c.Check != nil {
 		fitted, err = c.Check(fitted, reading)
@@ -47,6 +50,29 @@ func (c *Column) Fit(v message.Value, reading Reading) (message.Value, error) {
 		return v, err // a check that asks the server
 	}
 	return v, message.Rejected.Mark(&Misfit{c, v, err})
+}
+
+// KindAsIs is the quick part of Fit. It returns the kind of a number or a date that the column takes just as it is spelt,
+// and Null for a value that needs a closer look.
+func (c *Column) KindAsIs(v message.Value, reading *Reading) message.Kind {
+	switch {
+	case c.Loose || c.Check != nil:
+	case c.Family == Decimal && (v.Kind == message.Text || v.Kind == message.Number):
+		whole, fraction, plain := plainDigits(v.Text, reading.Decimal)
+		if plain && fraction <= c.Scale && c.surelyHolds(whole) && (!c.Unsigned || v.Text[0] != '-') {
+			return message.Number
+		}
+	case (c.Family == Timestamp || c.Family == Date || c.Family == Time) && v.Kind == message.Text && reading.DateFormat == nil:
+		if m, ok := message.ParseMoment(v.Text); ok && m.Kind == c.Family.Kind() && m.Digits <= c.Scale {
+			return m.Kind
+		}
+	}
+	return message.Null
+}
+
+// surelyHolds reports whether every number with that many digits before the point is in range. A digit takes under 10/3 bits.
+func (c *Column) surelyHolds(digits int) bool {
+	return (c.Precision == 0 || digits <= c.Precision-c.Scale) && (c.Bits == 0 || 10*digits <= 3*(c.Bits-1))
 }
 
 // IsBlank reports whether text is empty, and the column of a type that has no empty value.
@@ -100,10 +126,8 @@ func fitBoolean(v message.Value) (message.Value, error) {
 }
 
 func (c *Column) fitDecimal(v message.Value, reading Reading) (message.Value, error) {
-	if whole, fraction, plain := plainDigits(v.Text, reading.Decimal); plain && (v.Kind == message.Text || v.Kind == message.Number) {
-		if v.Kind = message.Number; fraction <= c.Scale && c.surelyHolds(whole) && (!c.Unsigned || v.Text[0] != '-') {
-			return v, nil
-		}
+	if _, _, plain := plainDigits(v.Text, reading.Decimal); plain && v.Kind == message.Text {
+		v.Kind = message.Number
 	}
 	if v.Kind != message.Number {
 		d, err := ReadNumber(v, reading.Decimal)
@@ -134,11 +158,6 @@ func (c *Column) fitDecimal(v message.Value, reading Reading) (message.Value, er
 		return v, fmt.Errorf("it has more than %d digits before the point", most)
 	}
 	return v, c.checkRange(whole)
-}
-
-// surelyHolds reports whether every number with that many digits before the point is in range. A digit takes under 10/3 bits.
-func (c *Column) surelyHolds(digits int) bool {
-	return (c.Precision == 0 || digits <= c.Precision-c.Scale) && (c.Bits == 0 || 10*digits <= 3*(c.Bits-1))
 }
 
 func (c *Column) checkRange(whole string) error {
@@ -212,11 +231,6 @@ func (c *Column) fitBinary(v message.Value, reading Reading) (message.Value, err
 func (c *Column) fitMoment(v message.Value, reading Reading) (message.Value, error) {
 	if v.Kind == c.Family.Kind() && fractionDigits(v.Text) <= c.Scale {
 		return v, nil
-	}
-	if v.Kind == message.Text && reading.DateFormat == nil && c.Family != Instant {
-		if m, ok := message.ParseMoment(v.Text); ok && m.Kind == c.Family.Kind() && m.Digits <= c.Scale {
-			return message.Value{Kind: m.Kind, Text: v.Text}, nil
-		}
 	}
 	m, err := ReadMoment(v, reading.DateFormat)
 	if err != nil {

@@ -16,7 +16,7 @@ func (p *pass) ahead(ctx context.Context, batches iter.Seq2[batch, error]) iter.
 		return batches
 	}
 	return func(yield func(batch, error) bool) {
-		made, enough := make(chan batch, 1), make(chan struct{})
+		made, enough := make(chan batch, batchesInHand-2), make(chan struct{})
 		var failure error
 		go func() {
 			defer close(made)

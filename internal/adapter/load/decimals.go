@@ -18,7 +18,7 @@ func (m *decimalMarks) see(settings *Settings, v message.Value, at Position, col
 	point := strings.IndexByte(v.Text, '.')
 	switch {
 	case settings.Decimal != "":
-	case point > 0 && point <= len(v.Text)-4 && !hasDigitAt(v.Text, point+4) && database.MayHaveThousandsPoint(v.Text):
+	case point > 0 && point <= len(v.Text)-4 && database.MayHaveThousandsPoint(v.Text):
 		m.uncertain.add(Problem{Position: at, Column: column.Name, Sent: shown(v)})
 	case m.comma.Sent == nil && (strings.IndexByte(v.Text, ',') >= 0 || point != strings.LastIndexByte(v.Text, '.')) && database.HasDecimalComma(v.Text):
 		m.comma = Problem{Position: at, Sent: shown(v)}
@@ -36,4 +36,5 @@ func (m *decimalMarks) conclude(found *findings) {
 	found.merge(&m.uncertain)
 }
 
-func hasDigitAt(text string, i int) bool { return i < len(text) && text[i] >= '0' && text[i] <= '9' }
+// endsInThreeDecimals is true of the only plainly spelt numbers that see would note.
+func endsInThreeDecimals(text string) bool { return len(text) > 4 && text[len(text)-4] == '.' }

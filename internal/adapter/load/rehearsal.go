@@ -64,7 +64,7 @@ func (t *target) rehearse(ctx context.Context, table *adapter.Described, data *d
 			return nil, err
 		}
 		for i, values := range b.rows {
-			if len(l.key) == 0 || keys.isNew(l, values, b.at[i], &f.found) {
+			if values = slices.Clone(values); len(l.key) == 0 || keys.isNew(l, values, b.at[i], &f.found) {
 				rows = append(rows, message.Row{Shape: shape, Values: values})
 			}
 		}

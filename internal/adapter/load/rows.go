@@ -33,6 +33,14 @@ func (b batch) slice(from, to int) batch {
 	return batch{rows: b.rows[from:to], at: b.at[from:to]}
 }
 
+// nextRow returns the row that stood after the last when the batch was used before, or else a new one.
+func (b *batch) nextRow(width int) []message.Value {
+	if earlier := b.rows[len(b.rows):cap(b.rows)]; len(earlier) > 0 && earlier[0] != nil {
+		return earlier[0]
+	}
+	return make([]message.Value, width)
+}
+
 // A fitter turns a dataset's records into rows of one table.
 type fitter struct {
 	*layout
@@ -45,18 +53,18 @@ type fitter struct {
 	places []int
 }
 
-// batches leaves out the records that have a problem, and notes those.
+// batchesInHand is one that is being made, one that waits and one that is being written.
+const batchesInHand = 3
+
+// batches leaves out the records that have a problem, and notes those. It makes each in the memory of the one that came
+// batchesInHand before it, so a row that is kept for longer has to be copied.
 func (f *fitter) batches(ctx context.Context) iter.Seq2[batch, error] {
 	return func(yield func(batch, error) bool) {
-		var b batch
-		var free []message.Value
-		width, size := len(f.fills), 0
+		var inHand [batchesInHand]batch
+		b, made, width, size := &inHand[0], 0, len(f.fills), 0
 		most := max(1, min(batchRows, batchValues/max(1, width)))
 		for record, err := range f.data.records(ctx) {
-			if len(free) < width { // it grows, so that a small dataset needs little
-				free = make([]message.Value, width*min(most, 16+record.at.Record))
-			}
-			row, fits := free[:width:width], false
+			row, fits := b.nextRow(width), false
 			if err == nil {
 				fits, err = f.fill(row, record)
 			}
@@ -65,21 +73,23 @@ func (f *fitter) batches(ctx context.Context) iter.Seq2[batch, error] {
 				return
 			}
 			if fits {
-				b.rows, b.at, free = append(b.rows, row), append(b.at, record.at), free[width:]
+				b.rows, b.at = append(b.rows, row), append(b.at, record.at)
 			}
 			for _, value := range record.Row.Values {
 				size += len(value.Text)
 			}
 			if len(b.rows) == most || (size > batchBytes && len(b.rows) > 0) {
-				if b.problems = f.found.count; !yield(b, nil) {
+				if b.problems = f.found.count; !yield(*b, nil) {
 					return
 				}
-				b, size = batch{rows: make([][]message.Value, 0, len(b.rows)), at: make([]Position, 0, len(b.rows))}, 0
+				made++
+				b, size = &inHand[made%batchesInHand], 0
+				b.rows, b.at = b.rows[:0], b.at[:0]
 			}
 		}
 		if f.marks.conclude(&f.found); len(b.rows) > 0 {
 			b.problems = f.found.count
-			yield(b, nil)
+			yield(*b, nil)
 		}
 	}
 }
@@ -94,6 +104,13 @@ func (f *fitter) fill(row []message.Value, record record) (fits bool, _ error) {
 		f.learn(record)
 	}
 	for i, fill := range f.fills {
+		if fill.field >= 0 && f.places[fill.field] >= 0 { // the quick way, for most values
+			sent := record.Row.Values[f.places[fill.field]]
+			if kind := fill.column.KindAsIs(sent, &f.readings[i]); kind != message.Null && !endsInThreeDecimals(sent.Text) {
+				row[i] = message.Value{Kind: kind, Text: sent.Text}
+				continue
+			}
+		}
 		sent, err := f.source(fill, record)
 		if err == nil {
 			row[i], err = f.fit(i, sent, record.at)

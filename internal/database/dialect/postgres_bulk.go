@@ -41,13 +41,17 @@ func (s *postgresSession) Traits(ctx context.Context, table *database.Table) (da
 	return withIndexes(traits, table, rows), err
 }
 
-// Append uses COPY, unless it has to return the rows.
+// Append uses COPY, unless it has to return the rows. Only here is it binary: a type that was altered a moment ago
+// could misread that, which the read-back would show.
 func (s *postgresSession) Append(ctx context.Context, table *database.Table, columns []*database.Column, rows [][]message.Value, echo database.Visitor) error {
-	if echo == nil {
-		return s.Insert(ctx, table, columns, rows)
+	if echo != nil {
+		return insertValues(ctx, echoing(s, echo), Postgres, insertInto(table, columns)+" OVERRIDING SYSTEM VALUE",
+			" RETURNING "+database.ReadList(columns), columns, rows)
 	}
-	return insertValues(ctx, echoing(s, echo), Postgres, insertInto(table, columns)+" OVERRIDING SYSTEM VALUE",
-		" RETURNING "+database.ReadList(columns), columns, rows)
+	if data := binaryCopy(columns, rows); data != nil && !table.NoBulk {
+		return s.copyIn(ctx, table, columns, "binary", data)
+	}
+	return s.Insert(ctx, table, columns, rows)
 }
 
 func (s *postgresSession) Scan(ctx context.Context, sql string, params []message.Value, visit database.Visitor) error {

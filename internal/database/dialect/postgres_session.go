@@ -165,12 +165,10 @@ func (s *postgresSession) Claim(ctx context.Context, c database.Claim) ([][]mess
 }
 
 func (s *postgresSession) Insert(ctx context.Context, table *database.Table, columns []*database.Column, rows [][]message.Value) error {
-	target := table.Quoted + " (" + database.List(columns) + ")"
 	if table.NoBulk {
-		return insertValues(ctx, s.Exec, Postgres, "INSERT INTO "+target+" OVERRIDING SYSTEM VALUE", "", columns, rows)
+		return insertValues(ctx, s.Exec, Postgres, insertInto(table, columns)+" OVERRIDING SYSTEM VALUE", "", columns, rows)
 	}
-	_, err := s.conn.CopyFrom(ctx, &copyText{rows: rows}, "COPY "+target+" FROM STDIN")
-	return err
+	return s.copyIn(ctx, table, columns, "text", &copyData{rows: rows, appendRow: appendTextRow})
 }
 
 func (s *postgresSession) Upsert(ctx context.Context, table *database.Table, columns []*database.Column, keyLength int, rows [][]message.Value) error {

@@ -76,6 +76,8 @@ func (s *splitter) split(data []byte, last bool) verdict {
 		}
 		if s.spaced {
 			i = s.skipSpaces(data, i)
+		} else if len(s.delimiter) == 1 {
+			i = s.plainFields(data, i)
 		}
 		field := span{start: i}
 		if i < len(data) && data[i] == '"' {
@@ -112,28 +114,36 @@ func finalOr(final bool, v verdict) verdict {
 	return needsMore
 }
 
-// plainEnd passes over eight bytes at a time, as far as the first that may end the field.
-func (s *splitter) plainEnd(data []byte, i int) int {
-	for ; i+8 <= len(data); i += 8 {
+// plainFields is the quick way, eight bytes at a time. It returns the start of the first field that has a quote or ends the line.
+func (s *splitter) plainFields(data []byte, start int) int {
+	fields, delimiter := s.fields, s.delimiter[0]
+	for i, stop := start, uint64(0); stop == 0 && i+8 <= len(data) && len(fields)+8 < MaxColumns; i += 8 {
 		word := binary.LittleEndian.Uint64(data[i:])
-		if found := firstOf(s.delimiter[0], word) | firstOf('\n', word) | firstOf('\r', word); found != 0 {
-			i += bits.TrailingZeros64(found) / 8
-			break
+		stop = each('"', word) | each('\r', word) | each('\n', word)
+		beforeStop := (stop - 1) &^ stop
+		for found := each(delimiter, word) & beforeStop; found != 0; found &= found - 1 {
+			end := i + bits.TrailingZeros64(found)/8
+			fields, start = append(fields, span{start: start, end: end}), end+1
 		}
 	}
+	s.fields = fields
+	return start
+}
+
+// each sets the top bit of each byte of the word that is c, and no other bit.
+func each(c byte, word uint64) uint64 {
+	const ones, lowBits = 0x0101010101010101, 0x7F7F7F7F7F7F7F7F
+	word ^= ones * uint64(c)
+	return ^((word&lowBits + lowBits) | word | lowBits)
+}
+
+func (s *splitter) plainEnd(data []byte, i int) int {
 	for ; i < len(data); i++ {
 		if c := data[i]; s.endsField[c] && (len(s.delimiter) == 1 || c != s.delimiter[0] || bytes.HasPrefix(data[i:], s.delimiter)) {
 			break
 		}
 	}
 	return i
-}
-
-// firstOf has its lowest set bit in the first byte of the word that is c, and is 0 if none is.
-func firstOf(c byte, word uint64) uint64 {
-	const ones = 0x0101010101010101
-	word ^= ones * uint64(c)
-	return (word - ones) &^ word & (ones << 7)
 }
 
 func (s *splitter) skipSpaces(data []byte, i int) int {
