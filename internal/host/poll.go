@@ -102,7 +102,7 @@ func (r *receiver) poll(ctx context.Context, load box.Load) error {
 
 // hasRoomAfter is false once a few batches wait: then it is not the source that sets the pace.
 func (r *receiver) hasRoomAfter(batch *message.Batch, load box.Load) bool {
-	const fewBatches = 4
+	const fewBatches = 8
 	room := min(r.port.Backlog-len(batch.Entries), fewBatches*len(batch.Entries))
 	return room > 0 && !r.crew.isDeep(load, room)
 }
