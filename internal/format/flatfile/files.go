@@ -156,7 +156,7 @@ func (set *fileSet) locate(path, location string) (string, error) {
 		return "", fmt.Errorf("is not a relative path; copy the file into %s and give its path from this schema", set.folder)
 	}
 	for step := range strings.SplitSeq(location, "/") {
-		path = filepath.Join(path, spellingIn(path, step))
+		path = filepath.Join(path, xml.Spelling(os.DirFS(path), ".", step))
 	}
 	resolved, err := realPath(path)
 	if err != nil {
@@ -166,19 +166,6 @@ func (set *fileSet) locate(path, location string) (string, error) {
 		return "", fmt.Errorf("is outside %s; copy the file into that folder", set.folder)
 	}
 	return path, nil
-}
-
-func spellingIn(folder, name string) string {
-	if _, err := os.Lstat(filepath.Join(folder, name)); err == nil {
-		return name
-	}
-	entries, _ := os.ReadDir(folder) // The caller reports a path that leads nowhere.
-	for _, entry := range entries {
-		if strings.EqualFold(entry.Name(), name) {
-			return entry.Name()
-		}
-	}
-	return name
 }
 
 func (s source) resolve(attribute string) (xml.Name, error) {

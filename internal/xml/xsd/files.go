@@ -122,23 +122,9 @@ func (l *library) follow(from *file, relative string) (*file, error) {
 		if err := requireInside(from.boundary, folder); err != nil {
 			return nil, err
 		}
-		path = filepath.Join(path, spelling(folder, step))
+		path = filepath.Join(path, xml.Spelling(os.DirFS(folder), ".", step))
 	}
 	return l.open(path, from.boundary)
-}
-
-// spelling gives the entry of a folder that name stands for. Some tools write a space in a location as %20.
-func spelling(folder, name string) string {
-	if _, err := os.Lstat(filepath.Join(folder, name)); err == nil {
-		return name
-	}
-	entries, _ := os.ReadDir(folder) // opening the name as it is will report the cause
-	for _, entry := range entries {
-		if strings.EqualFold(entry.Name(), name) || strings.EqualFold(entry.Name(), strings.ReplaceAll(name, "%20", " ")) {
-			return entry.Name()
-		}
-	}
-	return name
 }
 
 // typeNameReplacer does to a file's name what Visual Studio does to make a type's name of it.

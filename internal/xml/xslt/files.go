@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/waybill/waybill/internal/xml"
@@ -39,7 +38,7 @@ func readFile(files fs.FS, name string) (found string, content []byte, err error
 	}
 	found = name
 	if content, err = fs.ReadFile(files, name); errors.Is(err, fs.ErrNotExist) {
-		found = respell(files, name)
+		found = xml.Respell(files, name)
 		content, err = fs.ReadFile(files, found)
 	}
 	switch {
@@ -54,20 +53,6 @@ func readFile(files fs.FS, name string) (found string, content []byte, err error
 		err = inner.Err
 	}
 	return "", nil, fmt.Errorf("cannot read %s: %w", name, err)
-}
-
-func respell(files fs.FS, name string) string {
-	found := "."
-	for part := range strings.SplitSeq(name, "/") {
-		entries, _ := fs.ReadDir(files, found) // what cannot be listed keeps its spelling, and fails when it is read
-		if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == part }) {
-			if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), part) }); i >= 0 {
-				part = entries[i].Name()
-			}
-		}
-		found = path.Join(found, part)
-	}
-	return found
 }
 
 func parseFile(name string, content []byte) (*xml.Node, error) {

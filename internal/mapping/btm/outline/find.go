@@ -53,19 +53,9 @@ func Follow(files fs.FS, folder, windowsPath string) (string, bool) {
 	if strings.Contains(relative, ":") || path.IsAbs(relative) || !fs.ValidPath(whole) {
 		return "", false
 	}
-	found := "."
-	for step := range strings.SplitSeq(whole, "/") {
-		if _, err := fs.Stat(files, path.Join(found, step)); err != nil {
-			entries, _ := fs.ReadDir(files, found) // what cannot be listed is not found
-			i := slices.IndexFunc(entries, func(e fs.DirEntry) bool {
-				return strings.EqualFold(e.Name(), step) || strings.EqualFold(e.Name(), strings.ReplaceAll(step, "%20", " "))
-			})
-			if i < 0 {
-				return "", false
-			}
-			step = entries[i].Name()
-		}
-		found = path.Join(found, step)
+	found := xml.Respell(files, whole)
+	if _, err := fs.Stat(files, found); err != nil {
+		return "", false
 	}
 	return found, true
 }
