@@ -3,7 +3,6 @@ package sqlstore
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/waybill/waybill/internal/box"
@@ -40,12 +39,11 @@ func (s *step) mayMeet(search box.Search, last int64) ([]int64, error) {
 		c.add(all+" port = ? AND", search.Source)
 	case search.Port != "":
 		c.add(all+" port = ? AND", port)
-		c.add(fmt.Sprintf("tasks WHERE NOT open AND size < %d AND port = ? AND", smallSegment), port)
+		c.add("tasks WHERE NOT open AND port = ? AND", port)
 		if search.Status != box.Delivered {
 			c.add("suspensions WHERE port = ? AND", port)
 			c.add(pending, port)
 		}
-		c.add("key_filters k WHERE (SELECT 1 FROM tasks t WHERE t.segment = k.segment AND t.port = ? LIMIT 1) = 1 AND", port)
 	default:
 		c.add(all)
 	}

@@ -58,6 +58,5 @@ CREATE TABLE alerts (
 
 CREATE INDEX segments_port ON segments (port, id);
 CREATE INDEX tasks_pending ON tasks (segment, port, source) WHERE open AND state <> 'suspended';
--- The number is smallSegment. Larger tasks are few enough to look through, and their relay pays for no entry.
-CREATE INDEX tasks_small ON tasks (port, segment) WHERE NOT open AND size < 256;
+CREATE INDEX tasks_closed ON tasks (port, segment) WHERE NOT open;
 CREATE INDEX tasks_ended ON tasks (state, segment, port, source) WHERE state IN ('terminated', 'discarded', 'replaced', 'diverted');
