@@ -108,6 +108,8 @@ type Attempt struct {
 	ID string // a UUID, never used again
 	// Ordered forbids a message to take effect if one before it has not.
 	Ordered bool
+	// Early, for a source, says that the poll before this one is not committed yet. If it finds nothing, another follows.
+	Early bool
 	// Intend syncs a note that Forget will be given, before the adapter leaves anything that a crash would orphan.
 	Intend func(ctx context.Context, note []byte) error
 	// Pending, for a source, finds the keys that the box is still working on. Call it before reading the source:

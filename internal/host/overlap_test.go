@@ -66,3 +66,13 @@ func TestNoPollOverlapsTheBacklog(t *testing.T) {
 	r.source.Expect("SELECT count(*) FROM orders WHERE state = 1", "9")
 	r.source.Expect("SELECT count(*) FROM (SELECT FROM orders FOR UPDATE SKIP LOCKED) free", "30")
 }
+
+func TestAFailedRowIsTakenAfterPollsThatBeganEarly(t *testing.T) {
+	t.Parallel()
+	db := testdb.Postgres(t)
+	r := newRig(t, db, db, 7)
+	db.Exec("UPDATE orders SET state = 4, retries = 1, changed = now() - interval '1 day' WHERE id = 1")
+	r.configure(tracked+", batch: 3", toCopies)
+	r.drain()
+	r.expectOnce(7)
+}

@@ -28,7 +28,7 @@ type claiming struct {
 	err      error
 }
 
-func (r *receiver) beginClaiming(ctx context.Context) *claiming {
+func (r *receiver) beginClaiming(ctx context.Context, early bool) *claiming {
 	c := &claiming{
 		attempt: box.Attempt{ID: uuid.NewString(), Queue: r.queue}, began: clock.Now(), effects: r.crew.effects.Load(),
 		ctx: ctx, cancel: func() {}, done: make(chan struct{}),
@@ -39,7 +39,7 @@ func (r *receiver) beginClaiming(ctx context.Context) *claiming {
 	go func() {
 		defer close(c.done)
 		c.batch, c.prepared, c.err = r.port.Source.Poll(c.ctx, adapter.Attempt{
-			ID: c.attempt.ID, Store: r.crew.box.Store, Seen: r.seen,
+			ID: c.attempt.ID, Early: early, Store: r.crew.box.Store, Seen: r.seen,
 			IDOf: func(place int) message.ID {
 				return message.ID{Box: r.crew.box.Tag(), Segment: c.attempt.Segment, Ordinal: place}
 			},
@@ -75,7 +75,7 @@ func (r *receiver) nextClaiming(ctx context.Context) *claiming {
 		}
 		r.dropAhead()
 	}
-	c := r.beginClaiming(ctx)
+	c := r.beginClaiming(ctx, false)
 	<-c.done
 	return c
 }
@@ -95,7 +95,7 @@ func (r *receiver) poll(ctx context.Context, load box.Load) error {
 	}
 	// The source works on the next batch while this one waits for three syncs.
 	if c.prepared.Overlaps && r.hasRoomAfter(c.batch, load) {
-		r.ahead = r.beginClaiming(ctx)
+		r.ahead = r.beginClaiming(ctx, true)
 	}
 	return r.take(ctx, c)
 }

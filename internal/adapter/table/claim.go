@@ -83,7 +83,7 @@ func (s *source) poll(ctx context.Context, attempt adapter.Attempt, limit int) (
 				returning = append(returning, column)
 			}
 		}
-		rows, err := s.claim(ctx, tx, p, attempt.ID, limit, returning)
+		rows, err := s.claim(ctx, tx, p, attempt, limit, returning)
 		if len(rows) > 0 {
 			batch, prepared.Included = s.batchOf(p, attempt.ID, returning, rows), []int{0}
 			prepared.Overlaps = len(rows) == s.settings.Batch && p.claimsOverlap()
@@ -117,14 +117,16 @@ func (p *plan) claimsOverlap() bool {
 
 // claim takes ready rows and failed ones separately, so that each can use an index. Looking for failed rows
 // can mean reading every ready one, so while those abound it is done only once in a retry interval.
-func (s *source) claim(ctx context.Context, tx *database.Tx, p *plan, id string, limit int, returning []*database.Column) (rows [][]message.Value, _ error) {
+func (s *source) claim(ctx context.Context, tx *database.Tx, p *plan, attempt adapter.Attempt, limit int, returning []*database.Column) (rows [][]message.Value, _ error) {
 	set := p.change(p.Tracking.values().claimed())
-	set.add(p.claim, p.dialect.Literal(id))
+	set.add(p.claim, p.dialect.Literal(attempt.ID))
 	conditions := []string{p.isReady()}
-	if p.retries != nil {
-		if conditions = append(conditions, p.isDueForRetry()); time.Since(s.retriedAt) >= max(p.Retry.Interval, time.Second) {
-			slices.Reverse(conditions)
-		}
+	switch {
+	case p.retries == nil:
+	case time.Since(s.retriedAt) >= max(p.Retry.Interval, time.Second):
+		conditions = []string{p.isDueForRetry(), p.isReady()}
+	case !attempt.Early:
+		conditions = append(conditions, p.isDueForRetry())
 	}
 	claim := database.Claim{Table: p.table, Key: p.key, Where: p.hasKey() + " AND " + p.userCondition(), Set: set.String(), Returning: returning}
 	if p.data != p.table {
