@@ -14,7 +14,7 @@ type contest struct {
 
 // hold takes the two in turn, since only times from the same minutes on the same machine compare.
 func (c contest) hold(b *testing.B) {
-	const rounds = 5
+	const rounds, tenfoldRounds = 5, 3
 	for b.Loop() {
 		var ours, theirs []time.Duration
 		peak := 0.0
@@ -22,13 +22,18 @@ func (c contest) hold(b *testing.B) {
 			spent := c.ours(c.size)
 			ours, theirs, peak = append(ours, spent.took), append(theirs, c.theirs(c.size)), max(peak, spent.peakMB)
 		}
-		small, large := c.ours(c.size/2), c.ours(5*c.size)
+		var growth []float64
+		largePeak := 0.0
+		for range tenfoldRounds {
+			small, large := c.ours(c.size/2), c.ours(5*c.size)
+			growth, largePeak = append(growth, large.took.Seconds()/small.took.Seconds()), max(largePeak, large.peakMB)
+		}
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(median(ours).Seconds(), "s")
 		b.ReportMetric(median(ours).Seconds()/median(theirs).Seconds(), "of-rival")
 		b.ReportMetric(peak, "peak-MB")
-		b.ReportMetric(large.took.Seconds()/small.took.Seconds(), "tenfold-time")
-		b.ReportMetric(large.peakMB, "tenfold-peak-MB")
+		b.ReportMetric(median(growth), "tenfold-time")
+		b.ReportMetric(largePeak, "tenfold-peak-MB")
 	}
 }
 
