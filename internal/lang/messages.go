@@ -169,7 +169,7 @@ func OfXPath(m *message.Message, path *xpath.Expr) (Value, error) {
 	case len(nodes) == 1 && nodes[0].Kind() != xml.Element: // so that it too can be a list of one
 		element := xml.NewDocument().AppendElement(xml.Name{Local: "value"})
 		element.AppendText(nodes[0].StringValue())
-		return OfElement(element, notation), nil
+		return OfElement(element.Node, notation), nil
 	}
 	return OfNodes(selected.Nodes(), notation), nil
 }

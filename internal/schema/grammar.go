@@ -146,7 +146,7 @@ func (c *grammarCheck) element(at Origin) bool {
 		if c.element(child) {
 			tags = append(tags, child.Tag()+",")
 		} else {
-			child.node.Remove()
+			xml.Edit(child.node).Remove()
 			intact = false
 		}
 	}

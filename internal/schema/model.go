@@ -50,7 +50,7 @@ type Link struct {
 // Relocate changes the location in the file's tree, for a caller that writes the file to another place.
 func (l *Link) Relocate(location string) {
 	l.Location = location
-	l.node.SetAttribute(xml.Name{Local: "schemaLocation"}, location)
+	xml.Edit(l.node).SetAttribute(xml.Name{Local: "schemaLocation"}, location)
 }
 
 // A Member stands in a document, a type or a group. It is a Global, a *Group, a *GroupUse, an *AttributeGroupUse,

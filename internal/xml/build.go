@@ -1,119 +1,130 @@
 package xml
 
-import (
-	"slices"
-	"sync"
-)
+import "slices"
 
-// NewDocument starts a tree. Names and values are not checked as they are added; Append refuses what XML cannot hold.
-func NewDocument() *Node {
+// A Builder is a node that may be changed. Names and values are not checked as they are added; Append refuses what XML
+// cannot hold.
+type Builder struct{ *Node }
+
+// NewDocument starts a tree.
+func NewDocument() Builder {
 	t, _ := releasedTrees.Get().(*tree)
-	return t.empty().document
+	return Builder{t.empty().document}
 }
 
-var releasedTrees sync.Pool
+// Edit allows changes to n, whose tree nobody else may be reading.
+func Edit(n *Node) Builder { return Builder{n} }
 
-// Release lets another document use the memory of n's tree, which counts where there are many small ones.
-// None of its nodes may be used afterwards. Strings that were taken from them stay valid.
-func (n *Node) Release() {
-	const mostPages = 64
-	if t := n.Document().tree(); len(t.pages) <= mostPages && t.texts.bytes <= mostBlockBytes {
-		releasedTrees.Put(t)
-	}
+// AppendElement adds an element as the last child of b. Use SetPrefix to choose how it is written.
+func (b Builder) AppendElement(name Name) Builder {
+	return b.appendNew(Element, b.tree().labels.of(name, ""))
 }
 
-// AppendElement adds an element as the last child of n. Use SetPrefix to choose how it is written.
-func (n *Node) AppendElement(name Name) *Node {
-	return n.appendNew(Element, n.tree().labels.of(name, ""))
-}
-
-// AppendText adds text at the end of n and gives its node, or nil for empty text.
+// AppendText adds text at the end of b and gives its node, which is nil for empty text.
 // It joins text that is already there, because XPath never sees two text nodes side by side.
-func (n *Node) AppendText(text string) *Node {
+func (b Builder) AppendText(text string) Builder {
 	if text == "" {
-		return nil
+		return Builder{}
 	}
-	last := n.LastChild()
-	if last == nil || last.Kind() != Text {
-		last = n.appendNew(Text, noLabel)
+	last := Builder{b.LastChild()}
+	if last.Node == nil || last.Kind() != Text {
+		last = b.appendNew(Text, noLabel)
 	}
 	last.SetValue(last.Value() + text)
 	return last
 }
 
-// AppendComment adds a comment as the last child of n.
-func (n *Node) AppendComment(text string) *Node {
-	comment := n.appendNew(Comment, noLabel)
+// AppendComment adds a comment as the last child of b.
+func (b Builder) AppendComment(text string) Builder {
+	comment := b.appendNew(Comment, noLabel)
 	comment.SetValue(text)
 	return comment
 }
 
-// AppendProcessingInstruction adds <?target data?> as the last child of n.
-func (n *Node) AppendProcessingInstruction(target, data string) *Node {
-	instruction := n.appendNew(ProcessingInstruction, n.tree().labels.of(Name{Local: target}, ""))
+// AppendProcessingInstruction adds <?target data?> as the last child of b.
+func (b Builder) AppendProcessingInstruction(target, data string) Builder {
+	instruction := b.appendNew(ProcessingInstruction, b.tree().labels.of(Name{Local: target}, ""))
 	instruction.SetValue(data)
 	return instruction
 }
 
-// SetAttribute gives the element n an attribute, or a new value for one that it has.
-func (n *Node) SetAttribute(name Name, value string) *Node {
-	attribute := n.Attribute(name)
-	if attribute == nil {
-		attribute = n.appendNew(Attribute, n.tree().labels.of(name, ""))
+// SetAttribute gives the element b an attribute, or a new value for one that it has.
+func (b Builder) SetAttribute(name Name, value string) Builder {
+	attribute := Builder{b.Attribute(name)}
+	if attribute.Node == nil {
+		attribute = b.appendNew(Attribute, b.tree().labels.of(name, ""))
 	}
 	attribute.SetValue(value)
 	return attribute
 }
 
 // SetValue replaces the value of a node that is neither a document nor an element.
-func (n *Node) SetValue(value string) {
-	if !n.hasValue() {
+func (b Builder) SetValue(value string) {
+	if !b.hasValue() {
 		panic("xml: SetValue on a document or an element")
 	}
-	t := n.tree()
-	t.waste.bytes += len(n.Value())
-	n.setSpan(t.texts.addString(value))
+	t := b.tree()
+	t.waste.bytes += len(b.Value())
+	b.setSpan(t.texts.addString(value))
 	t.sweepIfWasteful()
 }
 
-// SetPrefix chooses how the name of n is written.
-func (n *Node) SetPrefix(prefix string) {
-	if old := n.label(); old.prefix != prefix {
-		labels := &n.tree().labels
-		n.setLabel(labels.declaring(labels.of(old.name, prefix), old.declarations))
+// SetPrefix chooses how the name of b is written.
+func (b Builder) SetPrefix(prefix string) {
+	if old := b.label(); old.prefix != prefix {
+		labels := &b.tree().labels
+		b.setLabel(labels.declaring(labels.of(old.name, prefix), old.declarations))
 	}
 }
 
-// SetLine says which line of a file n stands for.
-func (n *Node) SetLine(line int) { n.setPlace(place{uint32(line), n.place().column}) }
+// Declare binds a prefix on the element b. Names need no declaration, as Append adds those; prefixes in values do.
+func (b Builder) Declare(prefix, uri string) {
+	if shared := b.label(); !shared.private {
+		own := label{prefixedName: shared.prefixedName, declarations: slices.Clone(shared.declarations), private: true}
+		b.setLabel(b.tree().labels.add(own))
+	}
+	own := b.label()
+	if i := slices.IndexFunc(own.declarations, func(b Binding) bool { return b.Prefix == prefix }); i >= 0 {
+		own.declarations[i].URI = uri
+	} else {
+		own.declarations = append(own.declarations, Binding{prefix, uri})
+	}
+}
 
-// SetColumn says where in its line n starts.
-func (n *Node) SetColumn(column int) { n.setPlace(place{n.place().line, uint32(column)}) }
+func (b Builder) addDeclarations(bindings []Binding) {
+	b.setLabel(b.tree().labels.declaring(labelID(b.marks>>labelShift), bindings))
+}
 
-// AppendCopy adds a deep copy of original, which may be of any tree, to n. A document is copied as its children.
+// SetLine says which line of a file b stands for.
+func (b Builder) SetLine(line int) { b.setPlace(place{uint32(line), b.place().column}) }
+
+// SetColumn says where in its line b starts.
+func (b Builder) SetColumn(column int) { b.setPlace(place{b.place().line, uint32(column)}) }
+
+// AppendCopy adds a deep copy of original, which may be of any tree, to b. A document is copied as its children.
 // The copy of an element keeps its line numbers and the namespace declarations that it needs.
-func (n *Node) AppendCopy(original *Node) {
+func (b Builder) AppendCopy(original *Node) {
 	switch original.Kind() {
 	case Document:
 		for child := range original.Children() {
-			n.copyChild(child)
+			b.copyChild(child)
 		}
 	case Attribute:
-		n.SetAttribute(original.Name(), original.Value()).SetPrefix(original.Prefix())
+		b.SetAttribute(original.Name(), original.Value()).SetPrefix(original.Prefix())
 	case Namespace:
-		n.Declare(original.Name().Local, original.Value())
+		b.Declare(original.Name().Local, original.Value())
 	default:
-		n.copyChild(original).addDeclarations(inheritedBindings(original, original.Parent()))
+		b.copyChild(original).addDeclarations(inheritedBindings(original, original.Parent()))
 	}
 }
 
-func (n *Node) copyChild(original *Node) *Node {
-	if last := n.LastChild(); original.Kind() == Text && last != nil && last.Kind() == Text {
+func (b Builder) copyChild(original *Node) Builder {
+	if last := Edit(b.LastChild()); original.Kind() == Text && last.Node != nil && last.Kind() == Text {
 		last.SetValue(last.Value() + original.Value())
 		return last
 	}
-	t := n.tree()
-	duplicate := t.newNode(original.Kind(), t.labels.like(original.label()))
+	t := b.tree()
+	duplicate := Builder{t.newNode(original.Kind(), t.labels.like(original.label()))}
 	duplicate.setPlace(original.place())
 	duplicate.marks |= original.marks & idMark
 	if original.hasValue() {
@@ -127,105 +138,30 @@ func (n *Node) copyChild(original *Node) *Node {
 	}
 	// The copy is linked last, so that copying a node into itself comes to an end.
 	t.order.markChanged()
-	n.link(duplicate)
+	t.link(b.Node, duplicate.Node)
 	return duplicate
 }
 
-// CopyWithoutSpace gives a copy of the whole of n's document, as Options.Lean and Options.DropsSpaceIn would read it.
-// It is much quicker than AppendCopy, as the two share their values.
-func (n *Node) CopyWithoutSpace(dropsSpaceIn func(element *Node) bool) *Node {
-	from, t := n.Document().tree(), newTree()
-	t.labels.all = append(t.labels.all[:0], from.labels.all...)
-	for i := range t.labels.all {
-		t.labels.all[i].private = false
-		t.labels.all[i].declarations = slices.Clone(t.labels.all[i].declarations)
-	}
-	t.texts.share(&from.texts)
-	t.document.copySharing(from.document, dropsSpaceIn)
-	return t.document
-}
-
-// copySharing copies what is in a node of a tree that has the same labels and texts as n's.
-func (n *Node) copySharing(original *Node, dropsSpaceIn func(element *Node) bool) {
-	t := n.tree()
-	for _, first := range [...]*Node{original.FirstAttribute(), original.FirstChild()} {
-		for each := first; each != nil; each = each.NextSibling() {
-			if each.IsSpace() && dropsSpaceIn(original) {
-				continue
-			}
-			duplicate := t.newNode(each.Kind(), noLabel)
-			duplicate.marks = each.marks
-			n.link(duplicate)
-			if each.hasValue() {
-				duplicate.content = each.content
-			} else {
-				duplicate.copySharing(each, dropsSpaceIn)
-			}
-		}
-	}
-}
-
 // Remove takes a child or an attribute out of its tree. Neither it nor what is in it may be used afterwards.
-func (n *Node) Remove() {
-	if n.Kind() == Document || n.Kind() == Namespace || n.marks&removedMark != 0 {
+func (b Builder) Remove() {
+	if b.Kind() == Document || b.Kind() == Namespace || b.marks&removedMark != 0 {
 		return
 	}
-	t, before, after := n.tree(), n.PrevSibling(), n.NextSibling()
-	n.unlink()
-	t.discard(n)
+	t, before, after := b.tree(), b.PrevSibling(), b.NextSibling()
+	t.unlink(b.Node)
+	t.discard(b.Node)
 	if before != nil && after != nil && before.Kind() == Text && after.Kind() == Text {
-		before.SetValue(before.Value() + after.Value())
-		after.unlink()
+		Builder{before}.SetValue(before.Value() + after.Value())
+		t.unlink(after)
 		t.discard(after)
 	}
 	t.sweepIfWasteful()
 }
 
-func (n *Node) appendNew(kind Kind, label labelID) *Node {
-	t := n.tree()
+func (b Builder) appendNew(kind Kind, label labelID) Builder {
+	t := b.tree()
 	t.order.markChanged()
 	child := t.newNode(kind, label)
-	n.link(child)
-	return child
-}
-
-// listFor gives n's link to the first of its attributes or of its children, whichever the node is among.
-func (n *Node) listFor(member *Node) *uint32 {
-	switch {
-	case n.hasValue():
-		panic("xml: only a document or an element can hold nodes")
-	case member.Kind() == Attribute:
-		return &n.content[firstAttribute]
-	}
-	return &n.content[firstChild]
-}
-
-// link makes a node of n's tree the last of its children or attributes.
-func (n *Node) link(added *Node) {
-	added.parent = n.id
-	list := n.listFor(added)
-	if *list == 0 {
-		*list, added.previous = uint32(added.id), added.id
-		return
-	}
-	t := n.tree()
-	first := t.node(nodeID(*list))
-	t.node(first.previous).next = added.id
-	added.previous, first.previous = first.previous, added.id
-}
-
-func (n *Node) unlink() {
-	t, list := n.tree(), n.Parent().listFor(n)
-	first := t.node(nodeID(*list))
-	if n == first {
-		*list = uint32(n.next)
-	} else {
-		t.node(n.previous).next = n.next
-	}
-	if n.next == 0 {
-		first.previous = n.previous
-	} else {
-		t.node(n.next).previous = n.previous
-	}
-	n.previous, n.next = n.id, 0
+	t.link(b.Node, child)
+	return Builder{child}
 }

@@ -14,7 +14,7 @@
 //
 // # Changing a tree
 //
-// The methods in build.go change any tree in place, each in a time that does not depend on the tree's size.
+// A Builder changes any tree in place, each step in a time that does not depend on the tree's size.
 // Strings that were taken from a tree never change. Nodes are linked only within a tree; AppendCopy brings one over
 // from another. To change a tree that others may be reading, such as a message's, copy it into a NewDocument first.
 //

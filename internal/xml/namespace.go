@@ -38,24 +38,6 @@ func (b Binding) problem() string {
 // Declarations are the namespace declarations written on the element n itself. The caller must not change them.
 func (n *Node) Declarations() []Binding { return n.label().declarations }
 
-// Declare binds a prefix on the element n. Names need no declaration, as Append adds those; prefixes in values do.
-func (n *Node) Declare(prefix, uri string) {
-	if shared := n.label(); !shared.private {
-		own := label{prefixedName: shared.prefixedName, declarations: slices.Clone(shared.declarations), private: true}
-		n.setLabel(n.tree().labels.add(own))
-	}
-	own := n.label()
-	if i := slices.IndexFunc(own.declarations, func(b Binding) bool { return b.Prefix == prefix }); i >= 0 {
-		own.declarations[i].URI = uri
-	} else {
-		own.declarations = append(own.declarations, Binding{prefix, uri})
-	}
-}
-
-func (n *Node) addDeclarations(bindings []Binding) {
-	n.setLabel(n.tree().labels.declaring(labelID(n.marks>>labelShift), bindings))
-}
-
 // LookupPrefix gives the namespace that a prefix stands for at n. The empty prefix always has one, perhaps empty.
 func (n *Node) LookupPrefix(prefix string) (uri string, ok bool) {
 	if prefix == "xml" {

@@ -11,7 +11,7 @@ import (
 func Parse(r io.Reader, options Options) (*Node, error) {
 	l := newTreeBuilder(r, options)
 	defer l.scanner.Release()
-	document := NewDocument()
+	document := NewDocument().Node
 	if sized, ok := r.(interface{ Len() int }); ok {
 		document.tree().texts.expect(sized.Len() / 2)
 	}
@@ -112,11 +112,12 @@ func tooLarge(limit int64, at *Token) error {
 }
 
 func (l *treeBuilder) appendNode(parent *Node, kind Kind, label labelID, at place) *Node {
-	child := parent.tree().newNode(kind, label)
+	t := parent.tree()
+	child := t.newNode(kind, label)
 	if !l.options.Lean {
 		child.setPlace(at)
 	}
-	parent.link(child)
+	t.link(parent, child)
 	return child
 }
 

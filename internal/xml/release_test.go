@@ -12,10 +12,10 @@ func TestATreeShowsNothingOfTheOneWhoseMemoryItHas(t *testing.T) {
 		t.Fatal(err)
 	}
 	kept := earlier.Root().FirstChild().StringValue()
-	earlier.Root().AppendElement(Name{Local: "late"}).Order()
+	Edit(earlier.Root()).AppendElement(Name{Local: "late"}).Order()
 
 	document := earlier.tree().empty().document
-	root := document.AppendElement(Name{Local: "r"})
+	root := Edit(document).AppendElement(Name{Local: "r"})
 	large := root.AppendElement(Name{Local: "a"})
 	large.AppendText(strings.Repeat("x", 1<<20))
 	large.Remove()

@@ -43,7 +43,7 @@ func Split(r io.Reader, options Options, decide func(open *Node) Decision, emit 
 		emit:        emit,
 	}
 	defer s.scanner.Release()
-	err := s.readLevel(&level{node: NewDocument()})
+	err := s.readLevel(&level{node: NewDocument().Node})
 	if s.scanner.finished() {
 		return nil
 	}
@@ -125,7 +125,7 @@ func (s *splitter) readChild(parent *level, tag *Token, start int64) error {
 		err = fmt.Errorf("the decision %d for %s is none of Descend, Unwrap, Emit, Keep and Skip",
 			decision, open.Path())
 	}
-	open.Remove()
+	Edit(open).Remove()
 	return err
 }
 
@@ -138,7 +138,7 @@ func (s *splitter) descend(parent, inner *level, tag *Token, start int64) (stays
 	open := inner.node
 	if earlier := parent.spent[open.Name()]; earlier != nil {
 		delete(parent.spent, open.Name())
-		earlier.node.Remove()
+		Edit(earlier.node).Remove()
 		s.charge(parent, -earlier.bytes)
 	}
 	s.charge(inner, s.scanner.in.offset-start)
@@ -172,6 +172,6 @@ func (s *splitter) emitPart(parent *Node, tag *Token, start int64) error {
 	if err := s.readContent(root, start); err != nil {
 		return err
 	}
-	root.addDeclarations(inheritedBindings(root, parent))
+	Edit(root).addDeclarations(inheritedBindings(root, parent))
 	return s.emit(part.document)
 }

@@ -81,7 +81,7 @@ func TestSplitAgreesWithParse(t *testing.T) {
 			return Emit
 		}, func(part *Node) error {
 			got = append(got, outcome(part, nil))
-			part.Root().AppendComment("must not show in the next part")
+			Edit(part.Root()).AppendComment("must not show in the next part")
 			return nil
 		})
 		if err != nil || !slices.Equal(got, want) {

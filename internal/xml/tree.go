@@ -1,6 +1,7 @@
 package xml
 
 import (
+	"sync"
 	"sync/atomic"
 	"unsafe"
 )
@@ -91,6 +92,17 @@ func newTree() *tree {
 func (t *tree) start() {
 	t.next, t.serial = 0, treesMade.Add(1)
 	t.document = t.newNode(Document, noLabel)
+}
+
+var releasedTrees sync.Pool
+
+// Release lets another document use the memory of n's tree, which counts where there are many small ones.
+// None of its nodes may be used afterwards. Strings that were taken from them stay valid.
+func (n *Node) Release() {
+	const mostPages = 64
+	if t := n.Document().tree(); len(t.pages) <= mostPages && t.texts.bytes <= mostBlockBytes {
+		releasedTrees.Put(t)
+	}
 }
 
 // empty gives a tree with no nodes but its document, in t's memory if that is worth keeping.

@@ -70,7 +70,7 @@ func TestWriteDeclaresNamespaces(t *testing.T) {
 	root.AppendElement(Name{"urn:p", "known"}).SetAttribute(Name{"urn:q", "y"}, "2").SetPrefix("p")
 	want := `<root xmlns:p="urn:p" xmlns="urn:a">` +
 		`<plain xmlns="" xmlns:ns0="urn:a" ns0:x="1"/><p:known xmlns:ns0="urn:q" ns0:y="2"/></root>`
-	if got := outcome(document, nil); got != want {
+	if got := outcome(document.Node, nil); got != want {
 		t.Errorf("got %s", got)
 	}
 }
@@ -80,7 +80,7 @@ func TestSubtreeTakesTheDeclarationsItNeeds(t *testing.T) {
 		Root().FirstChild()
 	duplicate := NewDocument()
 	duplicate.AppendCopy(inner)
-	for _, n := range []*Node{inner, duplicate} {
+	for _, n := range []*Node{inner, duplicate.Node} {
 		if got, err := Append([]byte("|"), n); string(got) != `|<b xmlns:i="urn:i" xmlns:t="urn:t" i:type="t:T"/>` {
 			t.Errorf("got %s, %v", got, err)
 		}
@@ -89,34 +89,34 @@ func TestSubtreeTakesTheDeclarationsItNeeds(t *testing.T) {
 
 func TestRemoveJoinsText(t *testing.T) {
 	root := mustParse(t, `<a x="1" y="2">l<b/>r</a>`).Root()
-	root.FirstChild().NextSibling().Remove()
-	root.FirstAttribute().Remove()
+	Edit(root.FirstChild().NextSibling()).Remove()
+	Edit(root.FirstAttribute()).Remove()
 	if got := outcome(root, nil); got != `<a y="2">lr</a>` || root.FirstChild() != root.LastChild() {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestWriteRefusesWhatXMLCannotHold(t *testing.T) {
-	for message, spoil := range map[string]func(*Node){
-		"/a/text() as XML: XML cannot hold the character U+0000": func(n *Node) { n.AppendText("\x00") },
-		"/a/@b as XML: the value is not valid UTF-8": func(n *Node) {
+	for message, spoil := range map[string]func(Builder){
+		"/a/text() as XML: XML cannot hold the character U+0000": func(n Builder) { n.AppendText("\x00") },
+		"/a/@b as XML: the value is not valid UTF-8": func(n Builder) {
 			n.SetAttribute(Name{Local: "b"}, "\xff")
 		},
-		`"unit price" is not a valid XML name`: func(n *Node) {
+		`"unit price" is not a valid XML name`: func(n Builder) {
 			n.AppendElement(Name{Local: "unit price"})
 		},
-		"a comment cannot": func(n *Node) { n.AppendComment("a--b") },
-		"a processing instruction cannot": func(n *Node) {
+		"a comment cannot": func(n Builder) { n.AppendComment("a--b") },
+		"a processing instruction cannot": func(n Builder) {
 			n.AppendProcessingInstruction("p", "?>")
 		},
-		"xmlns is not an attribute": func(n *Node) {
+		"xmlns is not an attribute": func(n Builder) {
 			n.SetAttribute(Name{Local: "xmlns"}, "urn:a")
 		},
-		"empty namespace": func(n *Node) { n.Declare("p", "") },
+		"empty namespace": func(n Builder) { n.Declare("p", "") },
 	} {
 		root := NewDocument().AppendElement(Name{Local: "a"})
 		spoil(root)
-		_, err := Append(nil, root)
+		_, err := Append(nil, root.Node)
 		wantError(t, err, message)
 	}
 }
@@ -128,13 +128,13 @@ var builtTree = rapid.Custom(func(t *rapid.T) *Node {
 	prefix := func() string { return pick("", "", "p", "q", "ns0") }
 	text := rapid.StringOf(rapid.SampledFrom([]rune("ap: \t\r\n<>&\"']é😀\uFFFD\u0085")))
 	document := NewDocument()
-	elements := []*Node{document.AppendElement(name())}
+	elements := []Builder{document.AppendElement(name())}
 	for range rapid.IntRange(0, 40).Draw(t, "changes") {
 		switch at := elements[rapid.IntRange(0, len(elements)-1).Draw(t, "at")]; pick("element", "attribute", "text",
 			"declare", "comment") {
 		case "element":
 			elements = append(elements, at.AppendElement(name()))
-			at.LastChild().SetPrefix(prefix())
+			Edit(at.LastChild()).SetPrefix(prefix())
 		case "attribute":
 			at.SetAttribute(name(), text.Draw(t, "value")).SetPrefix(prefix())
 		case "text":
@@ -145,7 +145,7 @@ var builtTree = rapid.Custom(func(t *rapid.T) *Node {
 			at.AppendComment(pick("", "<&>", "- x"))
 		}
 	}
-	return document
+	return document.Node
 })
 
 func TestBuiltTreesRoundTrip(t *testing.T) {
@@ -160,7 +160,7 @@ func TestBuiltTreesRoundTrip(t *testing.T) {
 			}
 			duplicate := NewDocument()
 			duplicate.AppendCopy(n)
-			for _, written := range []string{outcome(n, nil), outcome(duplicate, nil)} {
+			for _, written := range []string{outcome(n, nil), outcome(duplicate.Node, nil)} {
 				if back, err := ParseString(written); err != nil || describe(back.Root()) != describe(n) {
 					t.Fatalf("seed %d: %s does not read back the same: %v", seed, written, err)
 				}
@@ -172,13 +172,13 @@ func TestBuiltTreesRoundTrip(t *testing.T) {
 func TestTreeThatKeepsChangingStaysSmall(t *testing.T) {
 	root := mustParse(t, `<a xmlns:p="urn:p" p:x="1"><kept>text</kept></a>`).Root()
 	kept, text := root.FirstChild(), root.StringValue()
-	first := root.AppendElement(Name{Local: "first"})
+	first := Edit(root).AppendElement(Name{Local: "first"})
 	first.Remove()
 	for i := range 50_000 {
-		passing := root.AppendElement(Name{Local: fmt.Sprint("n", i)})
+		passing := Edit(root).AppendElement(Name{Local: fmt.Sprint("n", i)})
 		passing.SetAttribute(Name{Local: "v"}, strings.Repeat("v", i%3000))
-		root.SetAttribute(Name{Local: "count"}, fmt.Sprint(i))
-		if passing == first || i%1000 == 0 && Compare(kept, passing) >= 0 {
+		Edit(root).SetAttribute(Name{Local: "count"}, fmt.Sprint(i))
+		if passing == first || i%1000 == 0 && Compare(kept, passing.Node) >= 0 {
 			t.Fatalf("round %d: the new element is mistaken for an earlier one", i)
 		}
 		passing.Remove()
@@ -195,9 +195,9 @@ func TestTreeThatKeepsChangingStaysSmall(t *testing.T) {
 
 func TestDeclarationChangesOneElement(t *testing.T) {
 	root := mustParse(t, `<a><b xmlns:p="urn:p"/><b xmlns:p="urn:p"/><b/></a>`).Root()
-	root.FirstChild().Declare("p", "urn:other")
-	root.LastChild().Declare("q", "urn:q")
-	root.AppendElement(Name{Local: "b"})
+	Edit(root.FirstChild()).Declare("p", "urn:other")
+	Edit(root.LastChild()).Declare("q", "urn:q")
+	Edit(root).AppendElement(Name{Local: "b"})
 	const want = `<a><b xmlns:p="urn:other"/><b xmlns:p="urn:p"/><b xmlns:q="urn:q"/><b/></a>`
 	if got := outcome(root, nil); got != want {
 		t.Errorf("got %s", got)
@@ -212,7 +212,7 @@ func TestValuesAndNamesOfEverySize(t *testing.T) {
 	whole := "<a>" + strings.Repeat(input.String(), 3) + "</a>"
 	document, duplicate := mustParse(t, whole), NewDocument()
 	duplicate.AppendCopy(document)
-	if outcome(document, nil) != whole || outcome(duplicate, nil) != whole {
+	if outcome(document, nil) != whole || outcome(duplicate.Node, nil) != whole {
 		t.Error("the document does not read back the same")
 	}
 }
@@ -220,12 +220,12 @@ func TestValuesAndNamesOfEverySize(t *testing.T) {
 func TestCopyThatSharesValuesChangesApart(t *testing.T) {
 	const whole = `<a xmlns:p="urn:p" p:x="1"> <b>text</b> <!--c--></a>`
 	document := mustParse(t, whole)
-	document.Root().Declare("q", "urn:q")
-	duplicate := document.CopyWithoutSpace(func(*Node) bool { return true })
-	document.Root().Declare("q", "urn:first")
-	document.Root().AppendText("first")
-	duplicate.Root().Declare("p2", "urn:second")
-	duplicate.Root().AppendElement(Name{Local: "b"}).AppendText("second")
+	Edit(document.Root()).Declare("q", "urn:q")
+	duplicate := CopyWithoutSpace(document, func(*Node) bool { return true })
+	Edit(document.Root()).Declare("q", "urn:first")
+	Edit(document.Root()).AppendText("first")
+	Edit(duplicate.Root()).Declare("p2", "urn:second")
+	Edit(duplicate.Root()).AppendElement(Name{Local: "b"}).AppendText("second")
 	for got, want := range map[string]string{
 		outcome(document, nil): `<a xmlns:p="urn:p" xmlns:q="urn:first" p:x="1"> <b>text</b> <!--c-->first</a>`,
 		outcome(duplicate, nil): `<a xmlns:p="urn:p" xmlns:q="urn:q" xmlns:p2="urn:second" p:x="1">` +

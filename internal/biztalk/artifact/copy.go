@@ -133,7 +133,7 @@ func referenceIn(n *xml.Node, attribute string) reference {
 	if a == nil {
 		return reference{}
 	}
-	return reference{location: a.Value(), relocate: func(location string) { a.SetValue(location) }}
+	return reference{location: a.Value(), relocate: func(location string) { xml.Edit(a).SetValue(location) }}
 }
 
 func (c *copier) write() {

@@ -18,7 +18,7 @@ var (
 func (k *Keeper) ScrubXML(document *xml.Node) (lines []int) {
 	replace := func(n *xml.Node, value string, line int) {
 		if n.Value() != value {
-			n.SetValue(value)
+			xml.Edit(n).SetValue(value)
 			lines = append(lines, max(line, 1))
 		}
 	}

@@ -18,7 +18,7 @@ type Fields struct{}
 func (f Fields) Tree(document *message.Document) (*xml.Node, error) {
 	rows, err := codec.AllRows(f, document)
 	if len(rows) == 0 {
-		return xml.NewDocument().AppendElement(xml.Name{Local: "Rows"}), err
+		return xml.NewDocument().AppendElement(xml.Name{Local: "Rows"}).Node, err
 	}
 	return xmldoc.TreeOfRows(message.Rows(rows))
 }

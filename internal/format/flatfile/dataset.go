@@ -69,7 +69,7 @@ func tagsOf(name xml.Name) (start, end string) {
 		element.Declare("ns0", name.Space)
 	}
 	element.AppendText("\n")
-	text, _ := xml.Append(nil, element) // the name comes from a schema
+	text, _ := xml.Append(nil, element.Node) // the name comes from a schema
 	start, end, _ = strings.Cut(string(text), "\n")
 	return start, end
 }
@@ -122,7 +122,7 @@ func (l *linedXML) breaksBefore(element *xml.Node) string {
 	return strings.Repeat("\n", breaks)
 }
 
-func (l *linedXML) copy(parent, element *xml.Node) {
+func (l *linedXML) copy(parent xml.Builder, element *xml.Node) {
 	if xmldoc.IsLeaf(element) {
 		parent.AppendCopy(element)
 		l.line += strings.Count(element.StringValue(), "\n")

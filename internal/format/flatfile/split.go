@@ -115,7 +115,7 @@ func (s schemas) split(port *codec.Port, document *message.Document, props map[s
 		return xmldoc.EmitPart(port, root, ancestors, props, emit)
 	})
 	if err == nil && oneMessage {
-		return emitWhole(whole)
+		return emitWhole(whole.Node)
 	}
 	return err
 }

@@ -9,11 +9,11 @@ func (p *parser) trees(place cursor, apart bool) []Document {
 		events = events[1 : len(events)-1]
 	}
 	var documents []Document
-	var open *xml.Node
+	var open xml.Builder
 	for _, e := range events {
 		if e.part == nil {
 			closed := open
-			open = open.Parent()
+			open = xml.Edit(open.Parent())
 			if p.schema.suppressEmpty && open.Kind() != xml.Document && closed.FirstChild() == nil &&
 				closed.FirstAttribute() == nil {
 				closed.Remove()
@@ -24,11 +24,11 @@ func (p *parser) trees(place cursor, apart bool) []Document {
 			continue
 		}
 		place.advance(p.in, e.at)
-		if open == nil || open.Kind() == xml.Document {
+		if open.Node == nil || open.Kind() == xml.Document {
 			open = xml.NewDocument()
-			documents = append(documents, Document{open, place.line})
+			documents = append(documents, Document{open.Node, place.line})
 		}
-		var node *xml.Node
+		var node xml.Builder
 		switch {
 		case e.part.attribute:
 			node = open.SetAttribute(e.part.name, e.value)

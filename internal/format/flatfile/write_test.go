@@ -96,11 +96,11 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 			}
 		}
 		var text strings.Builder
-		if err := schema.Write(&text, document); err != nil {
+		if err := schema.Write(&text, document.Node); err != nil {
 			t.Fatal(err)
 		}
-		if _, got, err := readAll(text.String(), Options{Schema: schema}); err != nil || got != outline(document) {
-			t.Fatalf("%q gave %q, %v; want %q", text.String(), got, err, outline(document))
+		if _, got, err := readAll(text.String(), Options{Schema: schema}); err != nil || got != outline(document.Node) {
+			t.Fatalf("%q gave %q, %v; want %q", text.String(), got, err, outline(document.Node))
 		}
 	})
 }

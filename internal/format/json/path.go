@@ -59,7 +59,7 @@ func walkPath(document *message.Document, path *xpath.Path, emit func(*Value, in
 	return nil
 }
 
-func (w pathWalk) whole(text string, line int, parent *xml.Node) error {
+func (w pathWalk) whole(text string, line int, parent xml.Builder) error {
 	w.parser = newParser(text, line)
 	defer w.release()
 	root := "Row"
@@ -70,11 +70,11 @@ func (w pathWalk) whole(text string, line int, parent *xml.Node) error {
 }
 
 // element reads a value that stands for an element of that name.
-func (w pathWalk) element(parent *xml.Node, name, itemName string, depth int) error {
+func (w pathWalk) element(parent xml.Builder, name, itemName string, depth int) error {
 	element := parent.AppendElement(xml.Name{Local: name})
 	defer element.Remove()
 	switch first := w.peek(); {
-	case w.path.Matches(element):
+	case w.path.Matches(element.Node):
 		value, err := w.value(depth)
 		if err != nil {
 			return message.Rejected.Errorf("line %d: %w", w.currentLine(), err)
@@ -90,7 +90,7 @@ func (w pathWalk) element(parent *xml.Node, name, itemName string, depth int) er
 	return w.each(func() error { return w.member(element, depth) })
 }
 
-func (w pathWalk) member(parent *xml.Node, depth int) error {
+func (w pathWalk) member(parent xml.Builder, depth int) error {
 	member, err := w.string()
 	if err != nil {
 		return err

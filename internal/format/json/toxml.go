@@ -38,7 +38,7 @@ func (v *Value) tree(document *message.Document, origins nodeOrigins) *xml.Node 
 	} else if v.Delimiter == '[' {
 		root.Local = "Rows"
 	}
-	return v.appendTo(xml.NewDocument(), root, item, makingOf(document, origins))
+	return v.appendTo(xml.NewDocument(), root, item, makingOf(document, origins)).Node
 }
 
 // ItemsAsXML streams the children that the tree of an array or of JSON Lines has, each valid until the next.
@@ -60,7 +60,7 @@ func ItemsAsXML(document *message.Document) iter.Seq2[*xml.Node, error] {
 			list := xml.NewDocument().AppendElement(xml.Name{Local: "Rows"})
 			child := value.appendTo(list, xml.Name{Local: "Row"}, "Row", makingOf(document, nil))
 			child.SetLine(item.Line)
-			more := yield(child, nil)
+			more := yield(child.Node, nil)
 			if list.Release(); !more {
 				return
 			}
@@ -85,13 +85,13 @@ type treeMaking struct {
 }
 
 // appendTo adds the value as an element. If it is an array, its items are elements called itemName.
-func (v *Value) appendTo(parent *xml.Node, name xml.Name, itemName string, making treeMaking) *xml.Node {
+func (v *Value) appendTo(parent xml.Builder, name xml.Name, itemName string, making treeMaking) xml.Builder {
 	if space := v.Member(AttributeMark + "xmlns"); space != nil && space.Delimiter == 0 && !space.isNull() {
 		name.Space = space.Value.Text
 	}
 	element := parent.AppendElement(name)
 	if making.origins != nil {
-		making.origins[element] = v
+		making.origins[element.Node] = v
 	}
 	if v.Delimiter == 0 {
 		v.addAsText(element)
@@ -133,7 +133,7 @@ func (v *Value) elementName(member string) string {
 func (v *Value) isNull() bool { return v.Delimiter == 0 && v.Value.Kind == message.Null }
 
 // addAsText marks the element as nil for a null: in an array, leaving it out would move the others.
-func (v *Value) addAsText(element *xml.Node) {
+func (v *Value) addAsText(element xml.Builder) {
 	switch {
 	case v.isNull() && element.Parent().Kind() == xml.Element:
 		element.Declare("xsi", xml.InstanceNamespace)
@@ -165,7 +165,7 @@ func isMarkup(member string) bool {
 	return isAttribute || member == xmldoc.TextMember
 }
 
-func (v *Value) addAsMarkup(element *xml.Node, member string) {
+func (v *Value) addAsMarkup(element xml.Builder, member string) {
 	switch name, prefix, _ := attributeName(member); {
 	case member == xmldoc.TextMember:
 		v.addAsText(element)

@@ -112,5 +112,5 @@ func Aggregate(parts ...*xml.Node) *xml.Node {
 	for i, part := range parts {
 		root.AppendElement(xml.Name{Local: inputPartPrefix + strconv.Itoa(i)}).AppendCopy(part.Root())
 	}
-	return document
+	return document.Node
 }

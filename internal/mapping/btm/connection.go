@@ -93,7 +93,7 @@ func (m *Map) nameConnections(file string, sheet *xml.Node) error {
 					}
 					faults = append(faults, fault)
 				}
-				attribute.SetValue(attribute.Value()[:at[0]] + name + attribute.Value()[at[1]:])
+				xml.Edit(attribute).SetValue(attribute.Value()[:at[0]] + name + attribute.Value()[at[1]:])
 			}
 		}
 	}

@@ -107,7 +107,7 @@ func stripSpace(sheet *xml.Node) {
 	if sheet.Name().Space != xslt.Namespace || slices.ContainsFunc(slices.Collect(sheet.Elements()), rules) {
 		return
 	}
-	rule := sheet.AppendElement(xml.Name{Space: xslt.Namespace, Local: "strip-space"})
+	rule := xml.Edit(sheet).AppendElement(xml.Name{Space: xslt.Namespace, Local: "strip-space"})
 	rule.SetPrefix(sheet.Prefix())
 	rule.SetAttribute(xml.Name{Local: "elements"}, "*")
 }

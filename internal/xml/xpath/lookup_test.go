@@ -169,7 +169,7 @@ func TestASessionLetsGoOfDocumentsThatAreNoLongerUsed(t *testing.T) {
 	for range documents {
 		passing := xml.NewDocument()
 		passing.AppendCopy(lasting)
-		use(passing)
+		use(passing.Node)
 		use(lasting)
 	}
 	held := len(session.cache.recent) + len(session.cache.older)

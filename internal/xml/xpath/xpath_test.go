@@ -220,7 +220,7 @@ func TestManyGoroutinesShareAnExpressionAndABuiltTree(t *testing.T) {
 	var group sync.WaitGroup
 	for range 8 {
 		group.Go(func() {
-			if nodes, err := expr.Select(document); len(nodes) != 3 {
+			if nodes, err := expr.Select(document.Node); len(nodes) != 3 {
 				t.Errorf("got %d nodes, %v", len(nodes), err)
 			}
 		})

@@ -15,7 +15,7 @@ type span struct{ start, end int }
 // treeBuilder is the sink that makes a tree. It makes none until it meets something other than text.
 type treeBuilder struct {
 	run     *run
-	current *xml.Node
+	current xml.Builder
 	bytes   int64
 	raw     rawTexts
 
@@ -29,12 +29,12 @@ func (b *treeBuilder) count(bytes int64) {
 }
 
 // parent gives the node that is being filled, with all its text so far.
-func (b *treeBuilder) parent() *xml.Node {
-	if b.current == nil {
+func (b *treeBuilder) parent() xml.Builder {
+	if b.current.Node == nil {
 		b.current = xml.NewDocument()
 		b.count(int64(xml.TreeBytes))
 	}
-	if n := b.current.AppendText(string(b.pendingText)); n != nil {
+	if n := b.current.AppendText(string(b.pendingText)).Node; n != nil {
 		b.count(nodeBytes)
 		if b.pendingRaw != nil {
 			if b.raw == nil {
@@ -63,7 +63,7 @@ func (b *treeBuilder) startElement(t *tag) {
 	}
 }
 
-func (b *treeBuilder) endElement() { b.current = b.parent().Parent() }
+func (b *treeBuilder) endElement() { b.current = xml.Edit(b.parent().Parent()) }
 
 func (b *treeBuilder) text(text string, raw bool) {
 	if raw {
@@ -94,7 +94,7 @@ func (r *run) fragment(body *sequence) xpath.Value {
 	b := &treeBuilder{run: r}
 	r.runInto(b, body)
 	var value xpath.Value
-	if b.current == nil && b.pendingRaw == nil && !r.sheet.opensFragments {
+	if b.current.Node == nil && b.pendingRaw == nil && !r.sheet.opensFragments {
 		value = xpath.TextFragment(string(b.pendingText))
 	} else {
 		document := b.finish()
@@ -114,7 +114,7 @@ func (r *run) documentOf(value xpath.Value) *xml.Node {
 	document := xml.NewDocument()
 	document.SetNotes(&documentState{run: r})
 	document.AppendText(value.String())
-	return document
+	return document.Node
 }
 
 // textCollector is the sink for the content of a node that can hold only text.

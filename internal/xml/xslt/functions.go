@@ -112,7 +112,7 @@ func (s site) nodeSet([]xpath.Argument) (xpath.Call, error) {
 		case value.Type() == xpath.FragmentType:
 			return xpath.NodeSet(document), nil
 		case document.FirstChild() == nil:
-			document.AppendText(" ").SetValue("") // even an empty string gives a node
+			xml.Edit(document).AppendText(" ").SetValue("") // even an empty string gives a node
 		}
 		return xpath.NodeSet(document.FirstChild()), nil
 	}, nil

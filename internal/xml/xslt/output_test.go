@@ -108,7 +108,7 @@ func TestTreesBuiltInCodeNeedNoDeclarations(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := mustTransform(t, compiled, Input{Document: document}); got != want {
+	if got := mustTransform(t, compiled, Input{Document: document.Node}); got != want {
 		t.Errorf("got %s", got)
 	}
 }

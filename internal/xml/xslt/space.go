@@ -28,7 +28,7 @@ func (s *spaceRules) stripsIn(element *xml.Node) bool {
 func (s *spaceRules) apply(document *xml.Node) *xml.Node {
 	for n := document; n != nil && s.strips; n = n.NextWithin(nil) {
 		if n.IsSpace() && s.stripsIn(n.Parent()) {
-			return document.CopyWithoutSpace(s.stripsIn)
+			return xml.CopyWithoutSpace(document, s.stripsIn)
 		}
 	}
 	return document

@@ -23,7 +23,7 @@ type call struct {
 	answer       answerer
 }
 
-type answerer func(op call, response *xml.Node, returned database.Returned) error
+type answerer func(op call, response xml.Builder, returned database.Returned) error
 
 func parseCall(element *xml.Node, scope string, kind database.RoutineKind, answer answerer) (operation, error) {
 	schema, ok := schemaIn(scope)
@@ -36,7 +36,7 @@ func parseCall(element *xml.Node, scope string, kind database.RoutineKind, answe
 		arguments, answer}, err
 }
 
-func (op call) run(ctx context.Context, w *work, response *xml.Node) error {
+func (op call) run(ctx context.Context, w *work, response xml.Builder) error {
 	routine, err := lookUp(w.tx, op.name, func(name database.TableName) (*database.Routine, error) {
 		return w.tx.Routines().Find(ctx, op.kind, name)
 	})
@@ -49,7 +49,7 @@ func (op call) run(ctx context.Context, w *work, response *xml.Node) error {
 	}
 	returned, escaped, err := w.tx.Routines().Call(ctx, routine, arguments)
 	w.ranUserSQL(escaped)
-	if err != nil || response == nil {
+	if err != nil || response.Node == nil {
 		return err
 	}
 	return op.answer(op, response, returned)
@@ -122,14 +122,14 @@ func argumentFor(parameter *database.Parameter, element *xml.Node) (argument dat
 	return argument, nil
 }
 
-func answerWithDataSets(_ call, response *xml.Node, returned database.Returned) error {
+func answerWithDataSets(_ call, response xml.Builder, returned database.Returned) error {
 	if err := appendDataSets(appendResult(response), returned.Sets); err != nil {
 		return err
 	}
 	return appendOutputs(response, returned)
 }
 
-func answerWithTypedSets(op call, response *xml.Node, returned database.Returned) error {
+func answerWithTypedSets(op call, response xml.Builder, returned database.Returned) error {
 	for i, set := range returned.Sets {
 		row := xml.Name{
 			Space: baseNamespace + "ProceduresResultSets/" + op.scope + "/" + op.local,
@@ -142,7 +142,7 @@ func answerWithTypedSets(op call, response *xml.Node, returned database.Returned
 	return appendOutputs(response, returned)
 }
 
-func appendOutputs(response *xml.Node, returned database.Returned) error {
+func appendOutputs(response xml.Builder, returned database.Returned) error {
 	appendChild(response, "ReturnValue").AppendText(strconv.Itoa(returned.Status))
 	for i, column := range returned.Outputs.Columns {
 		err := setValue(appendChild(response, rowxml.EscapeName(column.Name)), column, returned.Outputs.Rows[0][i])
@@ -153,14 +153,14 @@ func appendOutputs(response *xml.Node, returned database.Returned) error {
 	return nil
 }
 
-func answerWithValue(_ call, response *xml.Node, returned database.Returned) error {
+func answerWithValue(_ call, response xml.Builder, returned database.Returned) error {
 	if len(returned.Sets) > 0 && len(returned.Sets[0].Columns) > 1 {
 		return message.Rejected.Errorf("the function returns several values; call it as a typed procedure")
 	}
 	return setFirstCell(appendResult(response), returned.Sets)
 }
 
-func answerWithRows(op call, response *xml.Node, returned database.Returned) error {
+func answerWithRows(op call, response xml.Builder, returned database.Returned) error {
 	result := appendResult(response)
 	if len(returned.Sets) == 0 {
 		return nil

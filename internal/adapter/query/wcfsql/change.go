@@ -20,11 +20,11 @@ type deletion struct {
 	rows  []*xml.Node
 }
 
-func (op update) run(ctx context.Context, w *work, response *xml.Node) error {
+func (op update) run(ctx context.Context, w *work, response xml.Builder) error {
 	return w.changeEach(ctx, op.table, op.pairs, response, (*table).updateStatement)
 }
 
-func (op deletion) run(ctx context.Context, w *work, response *xml.Node) error {
+func (op deletion) run(ctx context.Context, w *work, response xml.Builder) error {
 	return w.changeEach(ctx, op.table, op.rows, response, (*table).deleteStatement)
 }
 
@@ -32,7 +32,7 @@ func (op deletion) run(ctx context.Context, w *work, response *xml.Node) error {
 type statementMaker func(t *table, row *xml.Node, params *database.Params) (string, error)
 
 func (w *work) changeEach(
-	ctx context.Context, name database.TableName, rows []*xml.Node, response *xml.Node, statementOf statementMaker,
+	ctx context.Context, name database.TableName, rows []*xml.Node, response xml.Builder, statementOf statementMaker,
 ) error {
 	t, err := w.tableToWrite(ctx, name)
 	if err != nil {

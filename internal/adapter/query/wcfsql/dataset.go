@@ -15,7 +15,7 @@ const (
 )
 
 // appendDataSets writes each result set as .NET writes a DataSet: its schema, and then its rows.
-func appendDataSets(parent *xml.Node, sets []database.ResultSet) error {
+func appendDataSets(parent xml.Builder, sets []database.ResultSet) error {
 	for _, set := range sets {
 		names, _ := elementNames(set.Columns)
 		dataSet := parent.AppendElement(xml.Name{Space: dataSetNamespace, Local: "DataSet"})
@@ -31,8 +31,8 @@ func appendDataSets(parent *xml.Node, sets []database.ResultSet) error {
 	return nil
 }
 
-func appendSchema(dataSet *xml.Node, names []string, columns []*database.Column) {
-	add := func(parent *xml.Node, local string, attributes ...string) *xml.Node {
+func appendSchema(dataSet xml.Builder, names []string, columns []*database.Column) {
+	add := func(parent xml.Builder, local string, attributes ...string) xml.Builder {
 		element := parent.AppendElement(xml.Name{Space: schemaNamespace, Local: local})
 		element.SetPrefix("xs")
 		for i := 0; i < len(attributes); i += 2 {
@@ -40,7 +40,7 @@ func appendSchema(dataSet *xml.Node, names []string, columns []*database.Column)
 		}
 		return element
 	}
-	sequenceIn := func(element *xml.Node) *xml.Node { return add(add(element, "complexType"), "sequence") }
+	sequenceIn := func(element xml.Builder) xml.Builder { return add(add(element, "complexType"), "sequence") }
 	set := add(add(dataSet, "schema", "id", "NewDataSet"), "element", "name", "NewDataSet")
 	set.SetAttribute(xml.Name{Space: msdataNamespace, Local: "IsDataSet"}, "true").SetPrefix("msdata")
 	row := sequenceIn(add(sequenceIn(set), "element", "minOccurs", "0", "maxOccurs", "unbounded", "name", "NewTable"))

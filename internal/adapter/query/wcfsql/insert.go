@@ -17,13 +17,13 @@ type insertion struct {
 	rows  []*xml.Node
 }
 
-func (op insertion) run(ctx context.Context, w *work, response *xml.Node) error {
+func (op insertion) run(ctx context.Context, w *work, response xml.Builder) error {
 	t, err := w.tableToWrite(ctx, op.table)
 	if err != nil {
 		return err
 	}
 	in := &inserter{tx: w.tx, table: t}
-	if response != nil {
+	if response.Node != nil {
 		in.wanted = t.identity
 	}
 	for i, row := range op.rows {
@@ -36,7 +36,7 @@ func (op insertion) run(ctx context.Context, w *work, response *xml.Node) error 
 			return err
 		}
 	}
-	if err := in.flush(ctx); err != nil || response == nil {
+	if err := in.flush(ctx); err != nil || response.Node == nil {
 		return err
 	}
 	result := appendResult(response)

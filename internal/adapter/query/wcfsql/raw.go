@@ -73,13 +73,13 @@ func parseGeneric(element *xml.Node, options Options) (operation, error) {
 	return op, err
 }
 
-func (op generic) run(ctx context.Context, w *work, response *xml.Node) error {
+func (op generic) run(ctx context.Context, w *work, response xml.Builder) error {
 	if op.name == "ExecuteNonQuery" {
 		return op.count(ctx, w, response)
 	}
 	sets, err := w.runRaw(ctx, op.sql)
 	switch {
-	case err != nil || response == nil:
+	case err != nil || response.Node == nil:
 		return err
 	case op.name == "ExecuteScalar":
 		return setFirstCell(appendResult(response), sets)
@@ -87,7 +87,7 @@ func (op generic) run(ctx context.Context, w *work, response *xml.Node) error {
 	return appendDataSets(appendResult(response), sets)
 }
 
-func (op generic) count(ctx context.Context, w *work, response *xml.Node) error {
+func (op generic) count(ctx context.Context, w *work, response xml.Builder) error {
 	script, err := w.scriptOf(op.sql)
 	if err != nil {
 		return err

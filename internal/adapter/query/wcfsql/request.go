@@ -45,7 +45,7 @@ type step struct {
 
 // An operation fills in its response element, which is nil if none is wanted.
 type operation interface {
-	run(ctx context.Context, w *work, response *xml.Node) error
+	run(ctx context.Context, w *work, response xml.Builder) error
 }
 
 // work is one run of a request.
@@ -162,7 +162,7 @@ func lookUp[T any](
 // it reports whether the transaction may have ended.
 func (r *Request) Run(ctx context.Context, tx *database.Tx) (response *message.Document, escaped bool, err error) {
 	w := &work{tx: tx, mustMatch: r.options.MustMatch, tables: map[database.TableName]*table{}}
-	var root *xml.Node
+	var root xml.Builder
 	if r.options.Respond {
 		root = appendResponse(xml.NewDocument(), r.root)
 	}
@@ -172,15 +172,15 @@ func (r *Request) Run(ctx context.Context, tx *database.Tx) (response *message.D
 				errors.New("it was not run, because the operation before it ended their transaction"))
 		}
 		answer := root
-		if root != nil && r.composite {
+		if r.options.Respond && r.composite {
 			answer = appendResponse(root, step.element)
 		}
 		if err := step.run(ctx, w, answer); err != nil {
 			return nil, w.escaped, r.locate(i, step.element, err)
 		}
 	}
-	if root != nil {
-		response, err = xmldoc.DocumentOf(root)
+	if r.options.Respond {
+		response, err = xmldoc.DocumentOf(root.Node)
 	}
 	if err != nil {
 		return nil, w.escaped, message.Rejected.Errorf("the response cannot be written: %w", err)

@@ -11,31 +11,31 @@ import (
 	"github.com/waybill/waybill/internal/xml"
 )
 
-func appendResponse(parent, request *xml.Node) *xml.Node {
+func appendResponse(parent xml.Builder, request *xml.Node) xml.Builder {
 	return parent.AppendElement(xml.Name{Space: request.Name().Space, Local: request.Name().Local + "Response"})
 }
 
 // appendChild adds an element in its parent's namespace.
-func appendChild(parent *xml.Node, local string) *xml.Node {
+func appendChild(parent xml.Builder, local string) xml.Builder {
 	return parent.AppendElement(xml.Name{Space: parent.Name().Space, Local: local})
 }
 
 // appendResult adds XResult to XResponse.
-func appendResult(response *xml.Node) *xml.Node {
+func appendResult(response xml.Builder) xml.Builder {
 	return appendChild(response, response.Name().Local[:len(response.Name().Local)-len("Response")]+"Result")
 }
 
-func answerWithCount(response *xml.Node, count int64) {
-	if response != nil {
+func answerWithCount(response xml.Builder, count int64) {
+	if response.Node != nil {
 		appendResult(response).AppendText(strconv.FormatInt(count, 10))
 	}
 }
 
-func setNil(element *xml.Node) {
+func setNil(element xml.Builder) {
 	element.SetAttribute(xml.Name{Space: xml.InstanceNamespace, Local: "nil"}, "true").SetPrefix("xsi")
 }
 
-func setValue(element *xml.Node, column *database.Column, v message.Value) error {
+func setValue(element xml.Builder, column *database.Column, v message.Value) error {
 	if v.Kind == message.Null {
 		setNil(element)
 		return nil
@@ -46,7 +46,7 @@ func setValue(element *xml.Node, column *database.Column, v message.Value) error
 }
 
 // setFirstCell gives an element the first value of the first result set, or NULL.
-func setFirstCell(element *xml.Node, sets []database.ResultSet) error {
+func setFirstCell(element xml.Builder, sets []database.ResultSet) error {
 	if len(sets) == 0 || len(sets[0].Rows) == 0 {
 		setNil(element)
 		return nil
@@ -68,7 +68,7 @@ func elementNames(columns []*database.Column) (names []string, repeated string) 
 }
 
 // appendTypedRows is appendRows for a result that a schema describes, where a name cannot be made up.
-func appendTypedRows(parent *xml.Node, row xml.Name, set database.ResultSet) error {
+func appendTypedRows(parent xml.Builder, row xml.Name, set database.ResultSet) error {
 	names, repeated := elementNames(set.Columns)
 	if repeated != "" {
 		return message.Rejected.Errorf("the result has two columns named %s; give each a name of its own", repeated)
@@ -77,7 +77,7 @@ func appendTypedRows(parent *xml.Node, row xml.Name, set database.ResultSet) err
 }
 
 // appendRows leaves NULLs out.
-func appendRows(parent *xml.Node, row xml.Name, names []string, set database.ResultSet) error {
+func appendRows(parent xml.Builder, row xml.Name, names []string, set database.ResultSet) error {
 	for _, values := range set.Rows {
 		element := parent.AppendElement(row)
 		for i, v := range values {

@@ -71,7 +71,7 @@ func (op selection) columnsIn(table *database.Table) ([]*database.Column, error)
 	return columns, nil
 }
 
-func (op selection) run(ctx context.Context, w *work, response *xml.Node) error {
+func (op selection) run(ctx context.Context, w *work, response xml.Builder) error {
 	table, err := w.describe(ctx, op.table)
 	if err != nil {
 		return err
@@ -86,7 +86,7 @@ func (op selection) run(ctx context.Context, w *work, response *xml.Node) error 
 	} else {
 		set.Rows, err = w.selectRaw(ctx, statement+" "+op.query, len(set.Columns))
 	}
-	if err != nil || response == nil {
+	if err != nil || response.Node == nil {
 		return err
 	}
 	for _, row := range set.Rows {

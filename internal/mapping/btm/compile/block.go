@@ -10,7 +10,7 @@ import (
 
 // A block is a place in the stylesheet to which instructions are added, and the map's line that they come from.
 type block struct {
-	node *xml.Node
+	node xml.Builder
 	line int
 }
 

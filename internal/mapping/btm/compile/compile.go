@@ -58,9 +58,9 @@ func Compile(m *mapfile.Map, source, target *outline.Schema) (*Result, error) {
 	writer.writeNode(target.Root, writeStart(m, sheet, source.Root, prefixes.absolute(source.Root)))
 	scripts.writeScripts(sheet)
 
-	result := &Result{Stylesheet: xml.NewDocument(), Foreign: scripts.foreign}
-	copyXSLT(result.Stylesheet, sheet.node)
-	return result, faults.err()
+	stylesheet := xml.NewDocument()
+	copyXSLT(stylesheet, sheet.node.Node)
+	return &Result{Stylesheet: stylesheet.Node, Foreign: scripts.foreign}, faults.err()
 }
 
 // A faultList has each fault once, though a node may be written many times.

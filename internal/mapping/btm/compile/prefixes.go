@@ -17,7 +17,7 @@ const (
 
 // prefixes are those of the stylesheet. The paths into the source are written with them.
 type prefixes struct {
-	sheet       *xml.Node // on which they are declared
+	sheet       xml.Builder // on which they are declared
 	byNamespace map[string]string
 	excluded    []string
 }

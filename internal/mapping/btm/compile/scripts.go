@@ -99,12 +99,12 @@ func (s *scripts) parseXSLT(f *mapfile.Functoid) *xml.Node {
 		s.faults.add(script.Line+syntax.Line-1, "the XSLT in %s is not well-formed: %s", describe(f), syntax.Cause)
 	}
 	if err != nil {
-		return xml.NewDocument()
+		return xml.NewDocument().Node
 	}
 	for n := document.Root(); n != nil; n = n.NextWithin(nil) {
-		n.SetLine(n.Line() + script.Line - 1)
+		xml.Edit(n).SetLine(n.Line() + script.Line - 1)
 		for attribute := range n.Attributes() {
-			attribute.SetLine(attribute.Line() + script.Line - 1)
+			xml.Edit(attribute).SetLine(attribute.Line() + script.Line - 1)
 		}
 	}
 	return document.Root()
@@ -113,7 +113,7 @@ func (s *scripts) parseXSLT(f *mapfile.Functoid) *xml.Node {
 var attributeEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", `"`, "&quot;")
 
 // copyXSLT copies XSLT into a stylesheet, with only the declarations that were written on it.
-func copyXSLT(into, original *xml.Node) {
+func copyXSLT(into xml.Builder, original *xml.Node) {
 	switch {
 	case original.Kind() == xml.Text:
 		into.AppendText(original.Value()).SetLine(original.Line())
