@@ -44,17 +44,9 @@ func (e Encoder) Write(to io.Writer, m *message.Message, out codec.Output) error
 			return message.Rejected.Errorf(
 				"documents need not have the same fields, so appending them as CSV needs csv.columns")
 		}
-		seen := map[string]bool{}
-		for row, err := range out.Bodies.Rows(body) {
-			if err != nil {
-				return err
-			}
-			for _, field := range row.Shape.Fields {
-				if !seen[field.Name] {
-					seen[field.Name] = true
-					settings.Columns = append(settings.Columns, field.Name)
-				}
-			}
+		var err error
+		if settings.Columns, err = codec.FieldNames(out.Bodies, body); err != nil {
+			return err
 		}
 	}
 	writer := e.appending
@@ -89,9 +81,8 @@ func (e Encoder) Write(to io.Writer, m *message.Message, out codec.Output) error
 var bufferedWriters = sync.Pool{New: func() any { return bufio.NewWriter(nil) }}
 
 func writeFlat(writer *Writer, row message.Row) error {
-	if i := slices.IndexFunc(row.Values, func(v message.Value) bool { return v.Kind == message.Unreadable }); i >= 0 {
-		return message.Rejected.Errorf("%s cannot be a column of CSV: it repeats or has parts of its own",
-			row.Shape.Fields[i].Name)
+	if err := codec.CheckFlat(row, "CSV"); err != nil {
+		return err
 	}
 	return writer.Write(row)
 }

@@ -22,6 +22,10 @@ func (e *RecordError) Error() string {
 type Error struct {
 	Line, Column int // in characters from 1
 	Reason       string
+
+	// The reason is made of these, so that it can be put in a spreadsheet's terms.
+	wording   string
+	arguments []any
 }
 
 func (e *Error) Error() string {
@@ -29,7 +33,7 @@ func (e *Error) Error() string {
 }
 
 func rejectAt(line, column int, format string, args ...any) error {
-	return message.Rejected.Mark(&Error{line, column, fmt.Sprintf(format, args...)})
+	return message.Rejected.Mark(&Error{line, column, fmt.Sprintf(format, args...), format, args})
 }
 
 func count(n int, noun string) string {

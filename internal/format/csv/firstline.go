@@ -85,8 +85,8 @@ func (l firstLines) doubt(line int, isProse bool) error {
 	const settled = "; if it is the header, set csv.header to true"
 	if header := l.headerBelow(isProse); header != nil {
 		return rejectAt(line, 1, "this looks like a title, and the line that starts with %s like the header or a row "+
-			"of units; set csv.skip to the number of lines above the header, or name its columns in csv.columns%s",
-			message.OfText(header[0]).Brief(), settled)
+			"of units; set csv.skip to the number of lines above the header, or name its columns in csv.columns"+
+			settled, message.OfText(header[0]).Brief())
 	}
 	if unit := l.unitBelowHeader(); unit != "" {
 		return rejectAt(line, 1,
@@ -96,8 +96,8 @@ func (l firstLines) doubt(line int, isProse bool) error {
 	}
 	if i := l.valueInHeader(); i >= 0 {
 		return rejectAt(line, 1, "this looks like a row, not the header: %s, in field %d, is a value like those below "+
-			"it; set csv.header to false and name the columns in csv.columns%s",
-			message.OfText(l[0][i]).Brief(), i+1, settled)
+			"it; set csv.header to false and name the columns in csv.columns"+settled,
+			message.OfText(l[0][i]).Brief(), i+1)
 	}
 	return nil
 }

@@ -53,10 +53,13 @@ func (r *Reader) start() error {
 		return nil
 	}
 	if below := chosen.tableBelow(samples); below != "" && len(known) == 0 {
+		const title = "this looks like a title, not the header: lines below it have more fields"
+		const advice = "; set csv.skip to the number of lines above the header, or name its columns in csv.columns; "
+		if r.isSheet {
+			return rejectAt(r.input.line, 1, title+advice+"if this is the header, give each column a name")
+		}
 		return rejectAt(r.input.line, 1,
-			"this looks like a title, not the header: lines below it have more fields, separated by %q; "+
-				"set csv.skip to the number of lines above the header, or name its columns in csv.columns; "+
-				"if this is the header, set csv.delimiter or csv.columns", below)
+			title+", separated by %q"+advice+"if this is the header, set csv.delimiter or csv.columns", below)
 	}
 	if r.Scrutiny != CheckForm && r.settings.Header == nil && len(known) == 0 {
 		lines := readFirstLines(r.input.unread, r.input.ended, r.split.dialect)
@@ -172,8 +175,12 @@ func (r *Reader) skipTitle(delimiters []string) ([]string, error) {
 		}
 	}
 	if nearest == nil {
+		keys := "csv.columns and csv.delimiter"
+		if r.isSheet {
+			keys = "csv.columns and csv.sheet"
+		}
 		return nil, rejectAt(nearestLine, 1, "no header with the column %s is found in %d lines from here; "+
-			"check csv.columns and csv.delimiter, or set csv.header to false if the file has none",
+			"check "+keys+", or set csv.header to false if the file has none",
 			quoteAll(lacking), maxTitleLines)
 	}
 	hint := ""
@@ -245,8 +252,8 @@ func (r *Reader) readHeader() ([]string, error) {
 	for i, name := range names {
 		if earlier, repeated := seen[name]; repeated && name != "" {
 			line, column := placeAfter(line, record[:r.split.fields[i].start])
-			return nil, rejectAt(line, column, "the header repeats the name %s, in fields %d and %d; re%s",
-				message.OfText(name).Brief(), earlier+1, i+1, namingAdvice)
+			return nil, rejectAt(line, column, "the header repeats the name %s, in fields %d and %d; re"+namingAdvice,
+				message.OfText(name).Brief(), earlier+1, i+1)
 		}
 		seen[name] = i
 	}

@@ -25,7 +25,7 @@ func (s *Settings) prepare(document *message.Document) {
 
 // Split implements codec.Splitter.
 func Split(port *codec.Port, document *message.Document, props map[string]string, emit codec.Emit) error {
-	for _, err := range errorsOf(document, scrutinyFor(port, document)) {
+	for _, err := range errorsOf(document, ScrutinyFor(port, document)) {
 		if _, onlyItsRecord := errors.AsType[*RecordError](err); !onlyItsRecord || !port.Debatches() || document.Part {
 			return err
 		}
@@ -55,7 +55,8 @@ func Split(port *codec.Port, document *message.Document, props map[string]string
 	return nil
 }
 
-func scrutinyFor(port *codec.Port, document *message.Document) Scrutiny {
+// ScrutinyFor says how much a port objects to in a document.
+func ScrutinyFor(port *codec.Port, document *message.Document) Scrutiny {
 	switch {
 	case port.HasReader || port.Debatches() || document.Part:
 		return CheckAll

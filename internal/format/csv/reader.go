@@ -33,6 +33,7 @@ type Reader struct {
 	Scrutiny Scrutiny
 
 	settings Settings
+	isSheet  bool // the text stands for a spreadsheet, which has no delimiter to give advice about
 	input    scanner
 	split    *splitter
 	err      error
@@ -113,7 +114,7 @@ func (r *Reader) wanted() (record []byte, line int, err error) {
 		case !isTotals:
 			return record, line, nil
 		case r.settings.Totals != SkipTotals:
-			return record, line, message.Rejected.Mark(&TotalsError{line})
+			return record, line, message.Rejected.Mark(&TotalsError{Line: line})
 		}
 	}
 }
@@ -141,8 +142,8 @@ func (r *Reader) checked() (record []byte, line int, _ error) {
 	for _, i := range r.unnamed {
 		if i < len(fields) && !fields[i].vacant(record) {
 			line, column := placeAfter(line, record[:fields[i].start])
-			r.err = rejectAt(line, column, "field %d holds %s, but its name in the header on line %d is empty; %s",
-				i+1, message.OfText(r.split.text(fields[i], string(record))).Brief(), r.headerLine, namingAdvice)
+			r.err = rejectAt(line, column, "field %d holds %s, but its name in the header on line %d is empty; "+
+				namingAdvice, i+1, message.OfText(r.split.text(fields[i], string(record))).Brief(), r.headerLine)
 			return nil, 0, r.err
 		}
 	}

@@ -165,13 +165,13 @@ func (h *heading) nextRow(input *scanner, split *splitter, doubts bool) (record 
 		case !doubts:
 			return record, line, nil
 		case like == sameHeader:
-			return nil, 0, rejectAt(line, 1, "this could be a value, or the header again; remove it or, %s", settled)
+			return nil, 0, rejectAt(line, 1, "this could be a value, or the header again; remove it or, "+settled)
 		case like == otherHeader:
 			return nil, 0, rejectAt(line, 1, "this looks like a second header, whose columns are not those of the "+
-				"first; split the file here or, %s", settled)
+				"first; split the file here or, "+settled)
 		case split.isLoneTitle(record) && h.isAtStartOf(input.unread, split.dialect):
 			return nil, 0, rejectAt(line, 1, "this looks like the title of a page, as the header comes again below "+
-				"it; remove it or, %s", settled)
+				"it; remove it or, "+settled)
 		default:
 			return record, line, nil
 		}

@@ -21,11 +21,18 @@ const (
 )
 
 // A TotalsError is a row of totals. It comes with its Record, and reading can go on.
-type TotalsError struct{ Line int }
+type TotalsError struct {
+	Line    int
+	inSheet bool
+}
 
 func (e *TotalsError) Error() string {
-	return fmt.Sprintf("line %d: this is a row of totals, which would count the rows above it twice; "+
-		"set csv.totals to skip, or to keep", e.Line)
+	wording := "line %d: this is a row of totals, which would count the rows above it twice; " +
+		"set csv.totals to skip, or to keep"
+	if e.inSheet {
+		wording = sheetTerms.Replace(wording)
+	}
+	return fmt.Sprintf(wording, e.Line)
 }
 
 // FindTotals has the Reader treat rows of totals as its settings say. For that it needs the same text again,
