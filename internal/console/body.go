@@ -53,7 +53,7 @@ func viewOf(story *box.MessageDetail, a *app.App) bodyView {
 	if len(view.Text) > largestShown {
 		return bodyView{Text: view.Text[:largestShown], Note: partNote}
 	}
-	if row, ok := story.Body.(message.Row); ok {
+	if row, ok := story.Body.(message.Row); ok && row.Children == nil {
 		for i, value := range row.Values {
 			view.Fields = append(view.Fields, field{row.Shape.Fields[i].Name, row.Text(i), value.Kind == message.Null})
 		}

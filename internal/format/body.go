@@ -122,7 +122,11 @@ func eachRecord(body message.Body, path *xpath.Expr, emit func(codec.Record) err
 		return fieldsOf(document).Records(document, path, emit)
 	}
 	for i, row := range message.RowsOf(body) {
-		if err := emit(codec.Record{Row: row, Line: i + 1}); err != nil {
+		record := codec.Record{Row: row, Line: i + 1}
+		if row.Children != nil {
+			record.Whole = row
+		}
+		if err := emit(record); err != nil {
 			return err
 		}
 	}
@@ -136,10 +140,12 @@ func PointMayGroup(body message.Body) bool {
 		return fieldsOf(document).PointMayGroup(document)
 	}
 	var survey codec.Survey
-	for _, row := range message.RowsOf(body) {
-		for i, value := range row.Values {
-			if value.Kind == message.Text {
-				survey.SeeField(row.Shape.Fields[i].Name, value.Text)
+	for _, top := range message.RowsOf(body) {
+		for row := range top.WithDescendants() {
+			for i, value := range row.Values {
+				if value.Kind == message.Text {
+					survey.SeeField(row.Shape.Fields[i].Name, value.Text)
+				}
 			}
 		}
 	}

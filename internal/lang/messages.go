@@ -100,7 +100,11 @@ func OfRow(row message.Row, notation *message.Notation) Value {
 	object := Object(row.Shape.Names(), make([]Value, len(row.Values)))
 	object.Naming = NamingOf(row.Shape)
 	for i, scalar := range row.Values {
-		object.Items[i] = OfScalar(scalar, notation)
+		if children, holdsRows := row.ChildrenAt(i); holdsRows {
+			object.Items[i] = OfRows(children, notation)
+		} else {
+			object.Items[i] = OfScalar(scalar, notation)
+		}
 	}
 	return object
 }

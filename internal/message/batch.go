@@ -89,8 +89,10 @@ func (e Entry) Size() (size int) {
 	if document, ok := e.Body.(*Document); ok {
 		size = len(document.Data)
 	}
-	for _, value := range e.Row.Values {
-		size += len(value.Text) + 3
+	for row := range e.Row.WithDescendants() {
+		for _, value := range row.Values {
+			size += len(value.Text) + 3
+		}
 	}
 	for _, row := range RowsOf(e.Body) {
 		size += Entry{Row: row}.Size()
@@ -175,11 +177,16 @@ func (e Entry) Digest(volatile []string) string {
 	if document, ok := e.Body.(*Document); ok && len(volatile) == 0 {
 		fmt.Fprint(hash, document.Data)
 	}
-	for i, value := range e.Row.Values {
-		name := e.Row.Shape.Fields[i].Name
-		if value.Kind != Null && !slices.ContainsFunc(volatile,
-			func(v string) bool { return strings.EqualFold(v, name) }) {
-			fmt.Fprintf(hash, "%q%q", name, value.String())
+	for row := range e.Row.WithDescendants() {
+		for i, value := range row.Values {
+			name := row.Shape.Fields[i].Name
+			if value.Kind != Null && !slices.ContainsFunc(volatile,
+				func(v string) bool { return strings.EqualFold(v, name) }) {
+				fmt.Fprintf(hash, "%q%q", name, value.String())
+			}
+		}
+		for _, children := range row.Children {
+			fmt.Fprintf(hash, "[%d]", len(children))
 		}
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:16])

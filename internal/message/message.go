@@ -34,6 +34,8 @@ type Field struct {
 	Name string `json:"name"`
 	Kind Kind   `json:"kind"`
 	Type string `json:"type,omitempty"` // the database's name for it
+	// Children is set if the field holds rows, and is their shape.
+	Children *Shape `json:"children,omitempty"`
 }
 
 // A Shape is what the rows of one result have in common.
@@ -88,6 +90,8 @@ func (s *Shape) qualify(root string) string {
 type Row struct {
 	Shape  *Shape
 	Values []Value
+	// Children has a list for each field that holds rows.
+	Children [][]Row
 }
 
 // Get returns the named value; a missing one is NULL.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/waybill/waybill/internal/adapter/load"
@@ -55,22 +54,7 @@ func BodyAsJSON(body message.Body) (json.RawMessage, error) {
 }
 
 func withValidText(body message.Body) message.Body {
-	rows := slices.Clone(message.RowsOf(body))
-	for i, row := range rows {
-		rows[i].Values = slices.Clone(row.Values)
-		for j, value := range row.Values {
-			if value.Kind == message.Text {
-				rows[i].Values[j].Text = strings.ToValidUTF8(value.Text, "\uFFFD")
-			}
-		}
-	}
-	switch body.(type) {
-	case message.Rows:
-		return rows
-	case message.Row:
-		return rows[0]
-	}
-	return body
+	return message.MapRowTexts(body, func(text string) string { return strings.ToValidUTF8(text, "\uFFFD") })
 }
 
 // ReportIn returns the report of a load that the body is, or nil.

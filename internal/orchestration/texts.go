@@ -45,23 +45,13 @@ func mapValue(v lang.Value, change textChange) lang.Value {
 }
 
 func mapBody(body message.Body, change textChange) message.Body {
-	switch body := body.(type) {
-	case message.Row:
-		body.Values = slices.Clone(body.Values)
-		for i, value := range body.Values {
-			body.Values[i] = mapValue(lang.Of(value), change).Scalar
-		}
-		return body
-	case message.Rows:
-		rows := make(message.Rows, len(body))
-		for i, row := range body {
-			rows[i] = mapBody(row, change).(message.Row)
-		}
-		return rows
-	case *message.Document:
-		if body.Blob == 0 && body.Open == nil && (body.Format == message.JSON || body.Format == message.PlainText) {
-			return withData(body, change(body.Data, body.Format == message.JSON))
-		}
+	document, isDocument := body.(*message.Document)
+	if !isDocument {
+		return message.MapRowTexts(body, func(text string) string { return change(text, false) })
+	}
+	isText := document.Format == message.JSON || document.Format == message.PlainText
+	if document.Blob == 0 && document.Open == nil && isText {
+		return withData(document, change(document.Data, document.Format == message.JSON))
 	}
 	return body
 }

@@ -128,6 +128,11 @@ func restoreKinds(row, before message.Row, typed bool) error {
 	for i, value := range row.Values {
 		name := row.Shape.Fields[i].Name
 		was := before.Shape.Index(name)
+		if children, holdsRows := row.ChildrenAt(i); holdsRows {
+			if err := restoreChildren(children, before, name, typed); err != nil {
+				return err
+			}
+		}
 		if was < 0 || value.Kind != message.Text {
 			continue
 		}
@@ -160,6 +165,23 @@ func restoreKinds(row, before message.Row, typed bool) error {
 			if number, ok := message.ParseDecimal(trimmed); ok {
 				row.Values[i] = message.OfDecimal(number)
 			}
+		}
+	}
+	return nil
+}
+
+// restoreChildren compares each child with the one that was in its place, or with one whose values are all NULL.
+func restoreChildren(children []message.Row, parentBefore message.Row, name string, typed bool) error {
+	was := parentBefore.Shape.Index(name)
+	before, _ := parentBefore.ChildrenAt(was)
+	shape := parentBefore.Shape.Fields[was].Children
+	for n, child := range children {
+		old := message.Row{Shape: shape, Values: make([]message.Value, len(shape.Fields))}
+		if n < len(before) {
+			old = before[n]
+		}
+		if err := restoreKinds(child, old, typed); err != nil {
+			return fmt.Errorf("%s[%d]: %w", name, n+1, err)
 		}
 	}
 	return nil

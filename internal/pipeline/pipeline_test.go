@@ -73,7 +73,7 @@ func TestEdits(t *testing.T) {
 		`{"1st": "007"}`:                         `{"1st":"007"}`,
 		`{"raw": "not base64!"}`:                 "must be base64",
 		`{"a": 1, "a": 2}`:                       "must appear once",
-		`{"a": {"b": 1}}`:                        "must appear once and be text",
+		`{"a": {"b": 1}}`:                        "must be text",
 		"{\n\"a\": 1,\n}":                        "line 3",
 		`[{"a": 1}]`:                             "must be an object",
 		`<Row><a>1</a></Row><Row><a>2</a></Row>`: "one message",

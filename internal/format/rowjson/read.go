@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -22,26 +23,32 @@ func Read(text string, like *message.Shape, many bool) ([]message.Row, error) {
 		}
 		return nil, err
 	}
-	objects := []json.RawMessage{whole}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
 	if many {
-		if objects = nil; json.Unmarshal(whole, &objects) != nil {
-			return nil, errors.New("this message has many rows, so it must be an array of objects")
-		}
+		return readRows(decoder, like, "this message has many rows, so it")
 	}
-	rows := make([]message.Row, len(objects))
-	for i, object := range objects {
-		var err error
-		if rows[i], err = readRow(string(object), like); err != nil {
+	row, err := readRow(decoder, like)
+	return []message.Row{row}, err
+}
+
+func readRows(decoder *json.Decoder, like *message.Shape, what string) (rows []message.Row, _ error) {
+	if first, _ := decoder.Token(); first != json.Delim('[') {
+		return nil, fmt.Errorf("%s must be an array of objects", what)
+	}
+	for decoder.More() {
+		row, err := readRow(decoder, like)
+		if err != nil {
 			return nil, err
 		}
+		rows = append(rows, row)
 	}
-	return rows, nil
+	_, err := decoder.Token()
+	return rows, err
 }
 
 // readRow walks the tokens, because a map would lose the members' order and hide a repeated one.
-func readRow(object string, like *message.Shape) (message.Row, error) {
-	decoder := json.NewDecoder(strings.NewReader(object))
-	decoder.UseNumber()
+func readRow(decoder *json.Decoder, like *message.Shape) (message.Row, error) {
 	if first, _ := decoder.Token(); first != json.Delim('{') || !decoder.More() {
 		return message.Row{}, errors.New("a row must be an object with a member for each column")
 	}
@@ -51,15 +58,28 @@ func readRow(object string, like *message.Shape) (message.Row, error) {
 	for decoder.More() {
 		key, _ := decoder.Token()
 		name, _ := key.(string)
+		if shape.Index(name) >= 0 {
+			return message.Row{}, fmt.Errorf("%q must appear once", name)
+		}
+		if i := like.Index(name); i >= 0 && like.Fields[i].Children != nil {
+			children, err := readRows(decoder, like.Fields[i].Children, strconv.Quote(name))
+			if err != nil {
+				return message.Row{}, err
+			}
+			shape.AddChildren(like.Fields[i].Children)
+			row.AddChildren(children)
+			continue
+		}
 		token, _ := decoder.Token()
 		value, ok := valueOf(token)
-		if !ok || shape.Index(name) >= 0 {
-			return message.Row{}, fmt.Errorf("%q must appear once and be text, a number, true, false or null", name)
+		if !ok {
+			return message.Row{}, fmt.Errorf("%q must be text, a number, true, false or null", name)
 		}
 		shape.Fields = append(shape.Fields, message.Field{Name: name, Kind: value.Kind})
 		row.Values = append(row.Values, value)
 	}
-	return row, nil
+	_, err := decoder.Token()
+	return row, err
 }
 
 // valueOf returns the value of a token of a decoder that uses json.Number, if it is a single value.

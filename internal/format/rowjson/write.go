@@ -13,8 +13,12 @@ func Append(out []byte, body message.Body) ([]byte, error) {
 	if row, one := body.(message.Row); one {
 		return appendRow(out, row)
 	}
+	return appendRows(out, message.RowsOf(body))
+}
+
+func appendRows(out []byte, rows []message.Row) ([]byte, error) {
 	out = append(out, '[')
-	for i, row := range message.RowsOf(body) {
+	for i, row := range rows {
 		if i > 0 {
 			out = append(out, ',')
 		}
@@ -34,6 +38,13 @@ func appendRow(out []byte, row message.Row) ([]byte, error) {
 		}
 		name := row.Shape.Fields[i].Name
 		out = append(AppendString(out, name), ':')
+		if children, holdsRows := row.ChildrenAt(i); holdsRows {
+			var err error
+			if out, err = appendRows(out, children); err != nil {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
+			continue
+		}
 		switch {
 		case value.Kind == message.Null && !row.Shape.Blank:
 			out = append(out, "null"...)

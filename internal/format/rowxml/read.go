@@ -46,9 +46,15 @@ func rowOf(e *xml.Node, like *message.Shape) (message.Row, error) {
 		shape.Root, shape.Fields = e.Name().Local, nil
 	}
 	row := message.Row{Shape: &shape, Values: make([]message.Value, len(shape.Fields))}
+	if err := readChildren(e, &row); err != nil {
+		return message.Row{}, err
+	}
 	seen := map[string]bool{}
 	for child := range e.Elements() {
 		name := UnescapeName(child.Name().Local)
+		if i := shape.Index(name); i >= 0 && shape.Fields[i].Children != nil {
+			continue
+		}
 		if hasElements(child) || seen[name] || hasData(child) {
 			return message.Row{}, fmt.Errorf("<%s> must appear once and hold only text", child.Name().Local)
 		}
@@ -62,6 +68,28 @@ func rowOf(e *xml.Node, like *message.Shape) (message.Row, error) {
 		}
 	}
 	return row, nil
+}
+
+// readChildren fills those fields of a row that hold rows.
+func readChildren(e *xml.Node, row *message.Row) error {
+	for i, field := range row.Shape.Fields {
+		if field.Children == nil {
+			continue
+		}
+		var children []message.Row
+		for element := range e.Elements() {
+			if UnescapeName(element.Name().Local) != field.Name {
+				continue
+			}
+			child, err := rowOf(element, field.Children)
+			if err != nil {
+				return err
+			}
+			children = append(children, child)
+		}
+		row.Values[i].Kind, row.Children = message.Unreadable, append(row.Children, children)
+	}
+	return nil
 }
 
 func isNil(e *xml.Node) bool {

@@ -21,6 +21,24 @@ func Schema(shapes []*message.Shape) string {
 	}
 	line(0, `<?xml version="1.0" encoding="UTF-8"?>`)
 	line(0, `<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema"%s elementFormDefault="qualified">`, target)
+	var declare func(depth int, fields []message.Field)
+	declare = func(depth int, fields []message.Field) {
+		for _, field := range fields {
+			name := EscapeName(field.Name)
+			if field.Children == nil {
+				line(depth, `<xs:element name="%s" type="xs:%s" minOccurs="0" nillable="true"/>`, name,
+					schemaType(field, first.Typed))
+				continue
+			}
+			line(depth, `<xs:element name="%s" minOccurs="0" maxOccurs="unbounded">`, name)
+			line(depth+1, "<xs:complexType>")
+			line(depth+2, "<xs:sequence>")
+			declare(depth+3, field.Children.Fields)
+			line(depth+2, "</xs:sequence>")
+			line(depth+1, "</xs:complexType>")
+			line(depth, "</xs:element>")
+		}
+	}
 	var roots []string
 	for _, shape := range shapes {
 		root := EscapeName(shape.Root)
@@ -32,10 +50,7 @@ func Schema(shapes []*message.Shape) string {
 		line(1, `<xs:element name="%s" type="%[1]s"/>`, root)
 		line(1, `<xs:complexType name="%s">`, root)
 		line(2, "<xs:%s>", group)
-		for _, field := range fields {
-			line(3, `<xs:element name="%s" type="xs:%s" minOccurs="0" nillable="true"/>`, EscapeName(field.Name),
-				schemaType(field, shape.Typed))
-		}
+		declare(3, fields)
 		line(2, "</xs:%s>", group)
 		line(1, "</xs:complexType>")
 	}

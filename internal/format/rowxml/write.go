@@ -60,6 +60,13 @@ func appendRow(out []byte, row message.Row, names []string, namespace string) ([
 		if value.Kind == message.Null && !row.Shape.Blank {
 			continue
 		}
+		if children, holdsRows := row.ChildrenAt(i); holdsRows {
+			var err error
+			if out, err = appendChildren(out, children); err != nil {
+				return nil, err
+			}
+			continue
+		}
 		text := row.Text(i)
 		if err := checkText(text); err != nil {
 			return nil, message.Rejected.Errorf("column %s: %w", row.Shape.Fields[i].Name, err)
@@ -68,6 +75,21 @@ func appendRow(out []byte, row message.Row, names []string, namespace string) ([
 		out = appendEnd(out, names[i])
 	}
 	return appendEnd(out, root), nil
+}
+
+// appendChildren repeats their root, with nothing around it.
+func appendChildren(out []byte, children []message.Row) (_ []byte, err error) {
+	var room [32]string
+	names := room[:0]
+	for i, child := range children {
+		if i == 0 || child.Shape != children[i-1].Shape {
+			names = elementNames(names[:0], child.Shape)
+		}
+		if out, err = appendRow(out, child, names, ""); err != nil {
+			return nil, fmt.Errorf("%s[%d]: %w", child.Shape.Root, i+1, err)
+		}
+	}
+	return out, nil
 }
 
 // A parser would turn a plain CR into LF. LF is escaped too, so that an appended file has a message per line.

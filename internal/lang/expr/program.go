@@ -97,7 +97,7 @@ func (c *column) in(body message.Body) (_ message.Value, found bool) {
 	if i < 0 && !row.Shape.Open {
 		i = c.inexactIndex(row.Shape)
 	}
-	if i < 0 {
+	if i < 0 || row.Shape.Fields[i].Children != nil {
 		return message.Value{}, false
 	}
 	return row.Values[i], true

@@ -67,7 +67,17 @@ func (v rowView) member(name any, f finder) (any, error) {
 			return nil, err
 		}
 	}
+	if children, holdsRows := v.row.ChildrenAt(i); holdsRows {
+		return childrenView{rowsView{children, v.notation}}, nil
+	}
 	return live(lang.OfScalar(v.row.Values[i], v.notation)), nil
+}
+
+// A childrenView is a list however many rows it has, as an array of JSON is.
+type childrenView struct{ rowsView }
+
+func (v childrenView) member(name any, f finder) (any, error) {
+	return f.inList(len(v.rows), v.item, name)
 }
 
 type rowsView struct {

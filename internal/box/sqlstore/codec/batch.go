@@ -13,11 +13,12 @@ import (
 //	batch  = text(JSON of batchHead) count entry...
 //	entry  = flags [text(fault)] [text(fingerprint)] [text(JSON of props)] [text(JSON of provenance)]
 //	         [text(JSON of parent)] values(key) [row] [count row...] [text(JSON of document) size text(data)]
-//	row    = shape values
+//	row    = shape values (count row...)...
 //	values = count (kind text)...
 //	text   = count byte...
 //
 // The flags say which of the parts in brackets are there. An empty JSON means the same as for the entry before.
+// A row's values are followed by a list for each field of its shape that holds children.
 const (
 	flagReoffered = 1 << iota
 	flagFault
@@ -47,10 +48,13 @@ type repeated struct {
 
 // Weigh estimates a batch's size in memory.
 func Weigh(batch *message.Batch) int {
-	const perValue, perEntry, perDocument = 24, 160, 200
+	const perValue, perEntry, perDocument = 24, 136, 200
 	weight := 0
 	for _, entry := range batch.Entries {
-		weight += entry.Size() + perEntry + perValue*len(entry.Row.Values)
+		weight += entry.Size() + perEntry
+		for row := range entry.Row.WithDescendants() {
+			weight += perValue * (2 + len(row.Values))
+		}
 		if rows, many := entry.Body.(message.Rows); many {
 			weight += perValue * len(rows) * (2 + len(rows[0].Values))
 		} else if entry.Body != nil {

@@ -60,7 +60,13 @@ func (r *batchReader) row() message.Row {
 		r.broken = true
 		return message.Row{}
 	}
-	return message.Row{Shape: r.shapes[shape], Values: r.values()}
+	row := message.Row{Shape: r.shapes[shape], Values: r.values()}
+	for i := range row.Shape.Fields {
+		if row.Shape.Fields[i].Children != nil {
+			row.Children = append(row.Children, r.rows())
+		}
+	}
+	return row
 }
 
 func (r *batchReader) values() []message.Value {

@@ -83,6 +83,9 @@ func (w *batchWriter) row(row message.Row) {
 	}
 	w.data = appendCount(w.data, place)
 	w.values(row.Values)
+	for _, children := range row.Children {
+		w.rows(children)
+	}
 }
 
 func (w *batchWriter) values(values []message.Value) {
