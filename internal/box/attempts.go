@@ -58,6 +58,7 @@ const (
 
 // A Result is a job's verdict, with the error or with where it went. For Progressed, the job says how far.
 type Result struct {
+	// Job may be several that are joined, if they Succeeded and the Finish is not Keyed or of Loads.
 	Job Job
 	// ID is its message's, in the results that Finish returns.
 	ID      message.ID

@@ -2,6 +2,7 @@ package box
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/waybill/waybill/internal/message"
@@ -82,6 +83,21 @@ type Job struct {
 	// Next fills these; Message for all but write-backs.
 	Batch   *message.Batch
 	Message *message.Message
+}
+
+// Join adds the entries of another job of its queue, if the box would record the same of both, and reports whether
+// it did.
+func (j *Job) Join(other *Job) bool {
+	isAlike := j.Segment == other.Segment && j.Copy == other.Copy && j.Edit == other.Edit &&
+		j.Outcome == other.Outcome && j.Progress == other.Progress && j.Warning == other.Warning
+	if !isAlike {
+		return false
+	}
+	if len(j.Entries) == cap(j.Entries) { // append would grow them by only a quarter
+		j.Entries = slices.Grow(j.Entries, len(j.Entries))
+	}
+	j.Entries = append(j.Entries, other.Entries...)
+	return true
 }
 
 // Want asks for work.

@@ -15,8 +15,8 @@ type Jobs struct{ l *Ledger }
 // IsReady reports whether the job is still to be done, as it was when a host read it.
 func (j Jobs) IsReady(job box.Job) bool {
 	in := j.l.table.queue(keyOfJob(job))
-	for _, entry := range job.Entries {
-		g := j.l.row(entry).in(in)
+	for _, r := range j.l.table.alike(job.Entries) {
+		g := r.in(in)
 		if g == nil || g.State != Ready || g.Edit != job.Edit || g.Progress > job.Progress {
 			return false
 		}
@@ -45,10 +45,10 @@ func (j Jobs) Hold(job box.Job, attempt string) error {
 		return box.ErrChanged
 	}
 	in := j.l.table.queue(keyOfJob(job))
-	for _, entry := range job.Entries {
-		held := *j.l.row(entry).in(in).Standing
+	for entries, r := range j.l.table.alike(job.Entries) {
+		held := *r.in(in).Standing
 		held.State, held.Attempt = Doubt, attempt
-		j.l.table.set(in, entry, held)
+		j.l.table.setAll(in, entries, &held)
 	}
 	return nil
 }
@@ -60,19 +60,28 @@ func (j Jobs) Finish(result box.Result, finish box.Finish) (suspended bool) {
 	}
 	l := j.l
 	in := l.table.queue(keyOfJob(result.Job))
-	for _, entry := range result.Job.Entries {
-		g := l.row(entry).in(in)
+	for entries, r := range l.table.alike(result.Job.Entries) {
+		g := r.in(in)
 		if g == nil || g.Attempt != finish.Attempt {
 			continue
 		}
-		j.record(in, entry, *g.Standing, &result, &finish)
-		l.outcomes().conclude(entry)
-		suspended = suspended || l.row(entry).in(in).State == Suspended
+		if result.Verdict == box.Succeeded {
+			j.succeed(in, entries, g.Standing, &result, finish.ViaBackup)
+		} else {
+			for _, entry := range entries {
+				j.recordUnfinished(in, entry, *g.Standing, &result, &finish)
+			}
+		}
+		for _, entry := range entries {
+			l.outcomes().conclude(entry)
+			suspended = suspended || l.row(entry).in(in).State == Suspended
+		}
 	}
 	return suspended
 }
 
-func (j Jobs) record(in *queue, entry int, s Standing, result *box.Result, finish *box.Finish) {
+// recordUnfinished is for every verdict but Succeeded.
+func (j Jobs) recordUnfinished(in *queue, entry int, s Standing, result *box.Result, finish *box.Finish) {
 	l := j.l
 	s.State, s.Attempt, s.Divert = Ready, "", result.Divert
 	switch result.Verdict {
@@ -87,8 +96,6 @@ func (j Jobs) record(in *queue, entry int, s Standing, result *box.Result, finis
 	case box.Progressed:
 		s.Progress, s.Digest = result.Job.Progress, result.Job.Digest
 		l.table.set(in, entry, s)
-	case box.Succeeded:
-		j.succeed(in, entry, &s, result, finish.ViaBackup)
 	case box.Superseded:
 		j.supersede(in, entry, &s, result.Detail)
 	case box.Failed:
@@ -103,7 +110,7 @@ func (j Jobs) record(in *queue, entry int, s Standing, result *box.Result, finis
 	}
 }
 
-func (j Jobs) succeed(in *queue, entry int, s *Standing, result *box.Result, viaBackup bool) {
+func (j Jobs) succeed(in *queue, entries []int, s *Standing, result *box.Result, viaBackup bool) {
 	l := j.l
 	done := Standing{State: Done, Outcome: message.OutcomeDone, Failures: s.Failures, Edit: s.Edit}
 	what, detail := "delivered", result.Detail
@@ -112,7 +119,7 @@ func (j Jobs) succeed(in *queue, entry int, s *Standing, result *box.Result, via
 		done.Outcome = s.Outcome
 		what, detail = "written back", s.Outcome.String()
 		if s.Outcome.Succeeded() {
-			l.unwatch = append(l.unwatch, entry)
+			l.unwatch = append(l.unwatch, entries...)
 		}
 	case result.Empty:
 		done.State = Discarded
@@ -124,12 +131,12 @@ func (j Jobs) succeed(in *queue, entry int, s *Standing, result *box.Result, via
 		done.Outcome, done.Error = message.OutcomeWarning, "delivered through its backup"
 		what = "delivered by backup"
 	}
-	l.history.note(entry, in.Port, what, detail)
+	l.history.noteAll(entries, in.Port, what, detail)
 	if warning := result.Job.Warning; warning != "" {
 		done.Outcome, done.Error = message.OutcomeWarning, appendWarning(done.Error, warning)
-		l.history.note(entry, in.Port, "warned", warning)
+		l.history.noteAll(entries, in.Port, "warned", warning)
 	}
-	l.table.set(in, entry, done)
+	l.table.setAll(in, entries, &done)
 }
 
 // supersede ends a write-back that found its row changed. After a written failure, the row may have changed only by

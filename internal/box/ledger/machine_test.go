@@ -352,7 +352,7 @@ func (s *segment) checkCounts() {
 func (s *segment) checkEvents(events []*ledger.Event) {
 	got := map[int][]string{}
 	for _, event := range events {
-		require(len(event.Entries) == len(event.Details), "an event lacks details: %+v", event)
+		require(len(event.Details) == 1 || len(event.Details) == len(event.Entries), "it lacks details: %+v", event)
 		for _, entry := range event.Entries {
 			got[entry] = append(got[entry], event.Port+" "+event.What)
 		}

@@ -22,6 +22,13 @@ type outcome struct {
 func (o outcome) text() string { return strings.Join(o.causes, "; ") }
 
 func outcomeOf(r *row) outcome {
+	if r.outcome == nil {
+		r.outcome = new(sumUp(r))
+	}
+	return *r.outcome
+}
+
+func sumUp(r *row) outcome {
 	var o outcome
 	undecided := false
 	for g := range r.all {

@@ -12,17 +12,16 @@ type Routing struct{ l *Ledger }
 
 // NoteReceived starts the history of a new segment.
 func (r Routing) NoteReceived(batch *message.Batch) {
-	source := batch.Origin.String()
-	detail := source
-	var parent *message.Parent
-	for i := range batch.Entries {
-		if batch.Entries[i].Parent != parent {
-			parent, detail = batch.Entries[i].Parent, source
-			if parent != nil {
-				detail += ", out of " + parent.ID.String()
-			}
+	source, all := batch.Origin.String(), r.l.All()
+	for first, end := 0, 0; first < len(batch.Entries); first = end {
+		parent, detail := batch.Entries[first].Parent, source
+		for end < len(batch.Entries) && batch.Entries[end].Parent == parent {
+			end++
 		}
-		r.l.history.note(i, r.l.Port, "received", detail)
+		if parent != nil {
+			detail += ", out of " + parent.ID.String()
+		}
+		r.l.history.noteAll(all[first:end], r.l.Port, "received", detail)
 	}
 }
 
@@ -95,16 +94,18 @@ func (r Routing) route(route *box.Route, edit int, placeIn func(port string) int
 func (r Routing) subscribe(to box.Subscriber, entries []int, ready Standing) {
 	l := r.l
 	in := l.table.queueOf(to.Port, cmp.Or(to.Work, box.Delivering))
-	for _, entry := range entries {
+	for alike, row := range l.table.alike(entries) {
 		switch {
-		case hasAlready(in, l.row(entry)):
+		case hasAlready(in, row):
 		case to.Fault != "":
 			refused := Standing{Edit: ready.Edit, Place: ready.Place, Divert: to.Divert}
 			unrouted := l.table.queueOf(to.Port, box.Routing)
-			l.outcomes().suspend(unrouted, entry, refused, message.OutcomeRejected, to.Fault)
+			for _, entry := range alike {
+				l.outcomes().suspend(unrouted, entry, refused, message.OutcomeRejected, to.Fault)
+			}
 		default:
-			l.table.set(in, entry, ready)
-			l.history.note(entry, to.Port, "routed", "")
+			l.table.setAll(in, alike, &ready)
+			l.history.noteAll(alike, to.Port, "routed", "")
 		}
 	}
 }

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/waybill/waybill/internal/box"
@@ -46,6 +47,8 @@ type row struct {
 	// A step mostly does the same to many entries. Remembering the last result lets them share that too.
 	joined *group
 	result *row
+	// outcome is nil until it is asked for.
+	outcome *outcome
 }
 
 func newTable(size int, stored []Task) table {
@@ -84,8 +87,12 @@ func (t *table) queue(key QueueKey) *queue {
 func (t *table) queueOf(port string, work box.Work) *queue { return t.queue(keyOf(port, work)) }
 
 // set gives the entry that standing in the queue.
-func (t *table) set(in *queue, entry int, standing Standing) {
-	from, to := t.rows[entry].in(in), t.groupFor(in, &standing)
+func (t *table) set(in *queue, entry int, standing Standing) { t.setAll(in, []int{entry}, &standing) }
+
+// setAll is set for entries that stand alike.
+func (t *table) setAll(in *queue, entries []int, standing *Standing) {
+	was := t.rows[entries[0]]
+	from, to := was.in(in), t.groupFor(in, standing)
 	if from == to {
 		return
 	}
@@ -93,7 +100,25 @@ func (t *table) set(in *queue, entry int, standing Standing) {
 		from.touched = true
 	}
 	to.touched = true
-	t.setRow(entry, t.rows[entry].with(to))
+	is := was.with(to)
+	for _, entry := range entries {
+		t.setRow(entry, is)
+	}
+}
+
+// alike cuts a list into runs of entries that stand alike in every queue, so that a rule can be applied once to each.
+func (t *table) alike(entries []int) iter.Seq2[[]int, *row] {
+	return func(yield func([]int, *row) bool) {
+		for first, end := 0, 0; first < len(entries); first = end {
+			r := t.rows[entries[first]]
+			for end < len(entries) && t.rows[entries[end]] == r {
+				end++
+			}
+			if !yield(entries[first:end], r) {
+				return
+			}
+		}
+	}
 }
 
 // remove takes the entry out of the queue.

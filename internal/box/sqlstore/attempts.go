@@ -18,12 +18,13 @@ func (a attemptSteps) Intend(ctx context.Context, attempt box.Attempt) error {
 
 func (a attemptSteps) Hold(ctx context.Context, attempt box.Attempt) error {
 	attempt.InDoubt = true
+	joined := joinAlike(attempt.Jobs)
 	return a.db.write(ctx, "hold."+string(attempt.Queue.Work), func(s *step) error {
-		segmentAt := func(i int) int64 { return attempt.Jobs[i].Segment }
-		if err := s.ledgers.OpenAll(len(attempt.Jobs), segmentAt); err != nil {
+		segmentAt := func(i int) int64 { return joined[i].Segment }
+		if err := s.ledgers.OpenAll(len(joined), segmentAt); err != nil {
 			return err
 		}
-		for _, job := range attempt.Jobs {
+		for _, job := range joined {
 			l, err := s.ledgers.Open(job.Segment)
 			if errors.Is(err, box.ErrNotFound) {
 				return box.ErrChanged
@@ -45,6 +46,16 @@ func (a attemptSteps) Hold(ctx context.Context, attempt box.Attempt) error {
 		}
 		return s.attempts.Put(attempt)
 	})
+}
+
+// joinAlike gives neighbours that are alike as one job, to which the ledger applies its rules once.
+func joinAlike(jobs []box.Job) (joined []box.Job) {
+	for i := range jobs {
+		if len(joined) == 0 || !joined[len(joined)-1].Join(&jobs[i]) {
+			joined = append(joined, jobs[i])
+		}
+	}
+	return joined
 }
 
 func (a attemptSteps) Finish(ctx context.Context, finish box.Finish) ([]box.Result, error) {

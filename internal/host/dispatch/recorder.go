@@ -22,22 +22,30 @@ type recorder struct {
 func (r recorder) record(
 	ctx context.Context, attempt box.Attempt, s link.Settlement, amend func(int, *box.Result),
 ) error {
-	finish := box.Finish{Attempt: attempt.ID, Results: make([]box.Result, len(attempt.Jobs))}
+	finish := box.Finish{Attempt: attempt.ID}
 	anyPassed := s.AnySucceeded()
+	// Of a load, and of a port with keys, the box keeps something for each message.
+	mayJoin := amend == nil && !r.queue.want.Loads && r.queue.primary.Traits.Keys == nil
+	if !mayJoin {
+		finish.Results = make([]box.Result, 0, len(attempt.Jobs))
+	}
 	var outage, blocked error
-	for i, job := range attempt.Jobs {
-		result := adapter.Result{Err: s.Err}
+	for i := range attempt.Jobs {
+		job, result := &attempt.Jobs[i], adapter.Result{Err: s.Err}
 		if s.Err == nil {
 			result = s.Results[i]
 		}
+		if mayJoin && result.Err == nil && joinsLast(finish.Results, job, result.Where) {
+			continue
+		}
 		if r.queue.postpones(r.at, result.Err, anyPassed) {
-			finish.Results[i], blocked = r.at.blockage.postpone(job, result.Err), result.Err
+			finish.Results, blocked = append(finish.Results, r.at.blockage.postpone(*job, result.Err)), result.Err
 			continue
 		}
 		if kind := message.FailureOf(result.Err); kind == message.Unreachable || kind == message.Contended {
 			outage = result.Err
 		}
-		finish.Results[i] = resultOf(job, result, r.queue.diverts)
+		finish.Results = append(finish.Results, resultOf(*job, result, r.queue.diverts))
 		if amend != nil && result.Err == nil {
 			amend(i, &finish.Results[i])
 		}
@@ -67,6 +75,15 @@ func (r recorder) record(
 		r.at.worked()
 	}
 	return nil
+}
+
+// joinsLast lets the last result stand for a job that has succeeded too, if that went the same way.
+func joinsLast(results []box.Result, job *box.Job, where string) bool {
+	if len(results) == 0 {
+		return false
+	}
+	last := &results[len(results)-1]
+	return last.Verdict == box.Succeeded && last.Detail == where && last.Job.Join(job)
 }
 
 // route can fail only for the parts of a document, which are mapped, and whose unpacking can simply be done again.
