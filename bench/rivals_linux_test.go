@@ -41,6 +41,7 @@ var awkward = []job{
 	{"csv-parts", 60, "Debatch %d MB of CSV to JSON lines", "Miller", csvPartsContest},
 	{"validation", 48, "Validate %d MB of XML", "`xmllint --stream --schema`", validationContest},
 	{"one-field", 48, "Filter %d MB of XML on one field", "`xmllint`, building a tree", oneFieldContest},
+	{"read-children", 50_000, "Poll %d orders of four lines", "Five times as many flat rows", readChildrenContest},
 	{"hosts-relay", 200_000, "Relay %d rows on three hosts", "One host", relayOnThreeHosts},
 	{"hosts-orchestrations", 10_000, "Run %d orchestrations on three hosts", "One host", flowsOnThreeHosts},
 }

@@ -24,6 +24,9 @@ type Simulation struct {
 	// Columns are those that its settings read, by which a case's misspelt one is found.
 	Columns []string
 
+	// Children are the lists that a table's rows may have.
+	Children ChildNames
+
 	// Poll makes a batch of what a source finds. It also returns what is left for the next poll.
 	Poll func(ctx context.Context, attempt PollAttempt, found Sample) (_ *message.Batch, left *Sample, _ error)
 	// Rereads is how many times the source offers a failed row again.
@@ -62,12 +65,17 @@ const (
 	Firing
 )
 
+// ChildNames are the names of a row's lists, each with those that its own rows have.
+type ChildNames map[string]ChildNames
+
 // A TableName is a table as the settings name it.
 type TableName struct{ Connection, Table string }
 
 // A Sample is what a source finds, or what a sender is answered with.
 type Sample struct {
 	Sets []database.ResultSet
+	// Children has what a table's rows were given under each name of its port's children, for each row of the first set.
+	Children []SampleChildren
 	// Complete says that the first set has every column of its table, the tracking columns aside.
 	Complete bool
 
@@ -79,6 +87,17 @@ type Sample struct {
 	// Err is how the target fails. Only a load, which reports on its failures, is given one.
 	Err error
 }
+
+// ChildrenOf returns one list of one row. It has no Sets if the case leaves it out.
+func (s Sample) ChildrenOf(row int, name string) Sample {
+	if s.Children == nil {
+		return Sample{}
+	}
+	return s.Children[row][name]
+}
+
+// SampleChildren are the lists of one row, by their names.
+type SampleChildren map[string]Sample
 
 // Sent is what a sender would have sent: rows, or else a document.
 type Sent struct {

@@ -40,9 +40,11 @@ func asRowsOf(
 // markPartial says of a case's rows that any column which they leave out is NULL.
 func markPartial(batch *message.Batch) {
 	for _, entry := range batch.Entries {
-		for _, row := range append(message.Rows{entry.Row}, message.RowsOf(entry.Body)...) {
-			if row.Shape != nil && !row.Shape.Partial {
-				row.Shape.Partial = true
+		for _, top := range append(message.Rows{entry.Row}, message.RowsOf(entry.Body)...) {
+			for row := range top.WithDescendants() {
+				if row.Shape != nil && !row.Shape.Partial {
+					row.Shape.Partial = true
+				}
 			}
 		}
 	}

@@ -57,7 +57,14 @@ func nodeOfRow(row message.Row) node {
 	n := node{kind: setting.Keys}
 	for i, field := range row.Shape.Fields {
 		n.names = append(n.names, field.Name)
-		n.items = append(n.items, single(row.Values[i]))
+		item := single(row.Values[i])
+		if children, holdsRows := row.ChildrenAt(i); holdsRows {
+			item = node{kind: setting.List}
+			for _, child := range children {
+				item.items = append(item.items, nodeOfRow(child))
+			}
+		}
+		n.items = append(n.items, item)
 	}
 	return n
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/waybill/waybill/internal/adapter"
@@ -86,7 +87,12 @@ func (s sampleReader) input(step step) adapter.Sample {
 	if !allowKeys(s.problems, step.At, payloadKeys, sampleKeys[simulation.Input]) {
 		return adapter.Sample{}
 	}
-	sample := s.sample(simulation.Input, step.At, step.payload, port.Encoding)
+	var sample adapter.Sample
+	if len(simulation.Children) > 0 && step.Has("rows") {
+		sample = nestedSample(step.Rows, simulation.Children, s.problems)
+	} else {
+		sample = s.sample(simulation.Input, step.At, step.payload, port.Encoding)
+	}
 	sample.Name = cmp.Or(step.Name, sample.Name)
 	sample.IdempotencyKey = step.IdempotencyKey
 	switch simulation.Input {
@@ -170,6 +176,9 @@ func (s sampleReader) resultSets(at setting.At, p payload) (sets []database.Resu
 		rows, err := recordsIn(data)
 		if err != nil && data != nil {
 			s.problems.Add(at.Of("file"), "%s cannot be read as rows: %v", p.File, err)
+		}
+		if slices.ContainsFunc(rows, codec.HasParts) {
+			s.problems.Add(at.Of("file"), "%s has rows with parts of their own; give those under rows", p.File)
 		}
 		return []database.ResultSet{resultSetOf(rows)}
 	case at.Has("result_sets"):

@@ -1,6 +1,7 @@
 package message
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 )
@@ -11,6 +12,14 @@ import (
 // AddChildren adds a field that holds rows of another shape, and is called as their root is.
 func (s *Shape) AddChildren(children *Shape) {
 	s.Fields = append(s.Fields, Field{Name: children.Root, Kind: Unreadable, Children: children})
+}
+
+// CheckNameIsFree says why children cannot have that name, if they cannot.
+func (s *Shape) CheckNameIsFree(name string) error {
+	if s.Index(name) >= 0 {
+		return fmt.Errorf("their parent has a column called %s; give the children another name", name)
+	}
+	return nil
 }
 
 // AddChildren gives a row the next of the fields that Shape.AddChildren has added.

@@ -46,15 +46,20 @@ func (r resultReader) shapeOf(set int, columns []*database.Column) *message.Shap
 	return database.ShapeOf(like, columns)
 }
 
+// A shaper returns the shape of a result set's rows.
+type shaper func(set int, columns []*database.Column) *message.Shape
+
+// describe returns the shapes of a script's results, with those of any children inside their parents'.
 func describe(
-	ctx context.Context, db *database.DB, script *database.Script, shape func(int, []*database.Column) *message.Shape,
+	ctx context.Context, db *database.DB, script *database.Script, shapeOf shaper, children ...setting.Named[ChildSet],
 ) (shapes []*message.Shape, err error) {
 	err = db.Read(ctx, func(tx *database.Tx) error {
-		sets, err := tx.Scripts().Results(ctx, script)
-		for i, set := range sets {
-			shapes = append(shapes, shape(i, set.Columns))
+		all, err := tx.Scripts().Results(ctx, script)
+		sets, misfit := nest(all, children, shapeOf)
+		for _, set := range sets {
+			shapes = append(shapes, set.shape)
 		}
-		return err
+		return cmp.Or(err, misfit)
 	})
 	return shapes, err
 }
@@ -74,37 +79,58 @@ func rowsOf(set database.ResultSet, shape *message.Shape, number int) []message.
 }
 
 // fill gives a batch the entries of a poll's response.
-func (r resultReader) fill(batch *message.Batch, response database.Response, attempt adapter.PollAttempt) (err error) {
-	batch.Entries, err = r.entriesOf(response, batch)
+func (r resultReader) fill(batch *message.Batch, response database.Response, attempt adapter.PollAttempt) error {
+	if len(response.Sets) == 0 {
+		return errors.New("it returns no result; end it with a SELECT, or add RETURNING or OUTPUT")
+	}
+	sets, err := r.setsOf(response, batch)
+	if err == nil {
+		batch.Entries, err = r.entriesOf(sets, batch)
+	}
 	if err != nil || len(batch.Entries) > 0 || !r.whole || attempt.Due.IsZero() {
 		return err
 	}
 	if wrapper := batch.Wrapper; wrapper != nil {
 		adapter.MakeEmpty(batch, message.NewDocument(message.XML, wrapper.Type, wrapper.Start+wrapper.End))
 	} else {
-		adapter.MakeEmpty(batch, format.NoRows(r.shapeOf(0, response.Sets[0].Columns)))
+		adapter.MakeEmpty(batch, format.NoRows(sets[0].shape))
 	}
 	return nil
 }
 
-func (r resultReader) entriesOf(response database.Response, batch *message.Batch) (entries []message.Entry, _ error) {
+// fillWithMisfits is for a poll that cannot be undone. Each of its rows is suspended as it is, so that none is lost.
+func (r resultReader) fillWithMisfits(batch *message.Batch, response database.Response, cause error) {
+	for number, set := range response.Sets {
+		for _, entry := range rowsOf(set, r.shapeOf(number, set.Columns), number) {
+			entry.Fault = "its poll committed by itself, and its rows do not fit together: " + cause.Error()
+			batch.Entries = append(batch.Entries, entry)
+		}
+	}
+}
+
+func (r resultReader) setsOf(response database.Response, batch *message.Batch) (sets []shapedSet, _ error) {
+	if r.settings.XML == nil {
+		return nest(response.Sets, r.settings.Children, r.shapeOf)
+	}
+	for number, set := range response.Sets {
+		entries, err := r.elementsOf(set, number, batch)
+		if err != nil {
+			return nil, err
+		}
+		sets = append(sets, shapedSet{number: number, columns: set.Columns, entries: entries})
+	}
+	return sets, nil
+}
+
+func (r resultReader) entriesOf(sets []shapedSet, batch *message.Batch) (entries []message.Entry, _ error) {
 	var fields []string
 	keyed := false
-	for number, set := range response.Sets {
-		var found []message.Entry
-		if r.settings.XML == nil {
-			shape := r.shapeOf(number, set.Columns)
-			found = rowsOf(set, shape, number)
-			keyed = keyed || r.hasKey(shape)
-		} else {
-			var err error
-			if found, err = r.elementsOf(set, number, batch); err != nil {
-				return nil, err
-			}
-		}
+	for _, set := range sets {
+		found := set.entries
+		keyed = keyed || (set.shape != nil && r.hasKey(set.shape))
 		seen := map[string]int{}
 		for i := range found {
-			keyed = r.setKey(&found[i], set.Columns, number, seen) || keyed
+			keyed = r.setKey(&found[i], set.columns, set.number, seen) || keyed
 			if !keyed && i == 0 {
 				for _, field := range found[i].Row.Shape.Fields {
 					fields = append(fields, field.Name)
@@ -116,9 +142,6 @@ func (r resultReader) entriesOf(response database.Response, batch *message.Batch
 		}
 		entries = append(entries, found...)
 	}
-	if len(response.Sets) == 0 {
-		return nil, errors.New("it returns no result; end it with a SELECT, or add RETURNING or OUTPUT")
-	}
 	if len(r.settings.Key) > 0 && len(entries) > 0 && !keyed {
 		key := strings.Join(r.settings.Key, ", ")
 		return nil, fmt.Errorf("no result has the key %s%s", key, setting.Suggest(key, fields))
@@ -126,9 +149,12 @@ func (r resultReader) entriesOf(response database.Response, batch *message.Batch
 	return entries, nil
 }
 
-// fieldIndex returns -1 unless the name means one field.
+// fieldIndex returns -1 unless the name means one column.
 func fieldIndex(shape *message.Shape, name string) int {
 	i, _ := shape.Find(name)
+	if i >= 0 && shape.Fields[i].Children != nil {
+		return -1
+	}
 	return i
 }
 

@@ -22,6 +22,7 @@ type SourceSettings struct {
 	Root         string        `yaml:"root" doc:"The root element of a message: Row, or Rows with debatch: false."`
 	Namespace    string        `yaml:"namespace" doc:"The XML namespace of a message."`
 	TypedPolling string        `yaml:"typed_polling" doc:"Gives messages the XML of WCF-SQL's TypedPolling, with this InboundId."`
+	Children     ChildSets     `yaml:"children" doc:"Result sets whose rows belong to those of the first that is not named here, by the name that they get in its messages."`
 	XML          *XMLSettings  `yaml:"xml" doc:"Says that the result is XML text, as FOR XML gives. Each top-level element is a row."`
 }
 
@@ -41,6 +42,9 @@ func (s *SourceSettings) Validate(problems *setting.Problems) {
 	shaping := slices.DeleteFunc([]string{"typed_polling", "xml", "root", "namespace"}, func(key string) bool {
 		return !s.Has(key)
 	})
+	if len(s.Children) > 0 && (s.Has("typed_polling") || s.Has("xml")) {
+		problems.Add(s.Of("children"), "%s and children both shape the message; remove one of them", shaping[0])
+	}
 	if len(shaping) > 1 && shaping[0] != "root" {
 		problems.Add(s.Of(shaping[1]), "%s and %s both shape the message; remove one of them", shaping[0], shaping[1])
 	}

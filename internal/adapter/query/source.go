@@ -168,6 +168,10 @@ func (s *source) Poll(ctx context.Context, attempt adapter.PollAttempt) (adapter
 		Script: s.poll, Mark: s.mark(attempt),
 		Keep: func(response database.Response, committed bool) (_ bool, err error) {
 			err = s.results.fill(batch, response, attempt)
+			if _, isMisfit := errors.AsType[misfitError](err); isMisfit && committed {
+				s.results.fillWithMisfits(batch, response, err)
+				return len(batch.Entries) > 0, nil
+			}
 			if pending != nil {
 				batch.Entries, held = s.withoutPending(batch.Entries, pending, committed)
 			}
@@ -236,5 +240,5 @@ func (s *source) shapes(ctx context.Context) ([]*message.Shape, error) {
 		return nil, errors.New(
 			"its XML is written by its SQL, so only that can say what it is like; FOR XML has the option XMLSCHEMA")
 	}
-	return describe(ctx, s.DB, s.poll, s.results.shapeOf)
+	return describe(ctx, s.DB, s.poll, s.results.shapeOf, s.settings.Children...)
 }

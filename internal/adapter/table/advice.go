@@ -13,7 +13,7 @@ import (
 // adviceFor says what a DBA may want to do for a receive port.
 func adviceFor(port string, s *SourceSettings, dialect database.Dialect) string {
 	t := s.Tracking
-	rights := "to select from " + s.Name
+	rights := "to select from " + s.tablesRead()
 	if t.Table != "" {
 		rights += " and " + t.Table
 	}
@@ -23,6 +23,10 @@ func adviceFor(port string, s *SourceSettings, dialect database.Dialect) string 
 	return fmt.Sprintf("Port %s needs the rights %s, and to update %s of %s.\n"+
 		"Unless an index already finds the rows to poll:\n%s;",
 		port, rights, strings.Join(t.columns(), ", "), cmp.Or(t.Table, s.Name), indexDDL(s, dialect))
+}
+
+func (s *SourceSettings) tablesRead() string {
+	return strings.Join(append([]string{s.Name}, tableNames(s.Children)...), ", ")
 }
 
 // indexDDL creates the index that finds the rows to poll.

@@ -59,9 +59,10 @@ func (m batchMaker) shape(p *plan) *message.Shape {
 // shapesBy returns a source's Traits.Shapes.
 func (m batchMaker) shapesBy(settings *SourceSettings) func(context.Context) ([]*message.Shape, error) {
 	return func(ctx context.Context) (shapes []*message.Shape, err error) {
-		err = settings.read(ctx, m.db, func(_ *database.Tx, p *plan) error {
+		err = settings.read(ctx, m.db, func(tx *database.Tx, p *plan) error {
 			shapes = append(shapes, m.shape(p))
-			return nil
+			_, err := planChildren(ctx, tx, p.Children, p.data, shapes[0])
+			return err
 		})
 		return shapes, err
 	}

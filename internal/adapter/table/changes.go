@@ -25,8 +25,8 @@ type changeReader struct {
 	changed []message.Key
 	// before has the version that each of those had in the box, by RowVersion.Key.
 	before map[string][]byte
-	// room is how many more bytes of rows it may take.
-	room int
+	// most is how many rows it may take in all, and room how many more bytes of them.
+	most, room int
 }
 
 func newChangeReader(
@@ -122,7 +122,7 @@ func (r *changeReader) gather(ctx context.Context, o order, after position, limi
 		if _, noted := r.before[key]; noted || !isChange(published[key], row.Version) {
 			continue
 		}
-		if len(r.changed) == r.Batch || r.room <= 0 {
+		if len(r.changed) == r.most || r.room <= 0 {
 			return p.upTo(i), nil
 		}
 		r.before[key], r.changed, r.room = published[key], append(r.changed, row.key), r.room-row.size

@@ -18,13 +18,52 @@ type checker struct {
 	tx *database.Tx
 }
 
-func (c checker) findings(ctx context.Context) (adapter.Findings, error) {
-	findings := adapter.Findings{Fields: database.Names(c.fields)}
+// commonFindings are those that do not depend on how rows are tracked.
+func (c checker) commonFindings(ctx context.Context) (findings adapter.Findings, _ error) {
+	shape := batchMaker{}.shape(c.plan)
+	children, err := planChildren(ctx, c.tx, c.Children, c.data, shape)
+	if err != nil {
+		return findings, err
+	}
+	findings.Fields = shape.Names()
 	if err := c.trySQL(ctx); err != nil {
 		return findings, err
 	}
-	findings.Warnings = c.table.Warnings
-	lacksIndex, err := c.lacksIndex(ctx, cmp.Or(c.status, c.claim))
+	for _, child := range children {
+		if err := c.checkChild(ctx, childQuery{root: c.plan, child: child}, &findings); err != nil {
+			return findings, err
+		}
+	}
+	return findings, nil
+}
+
+func (c checker) checkChild(ctx context.Context, q childQuery, findings *adapter.Findings) error {
+	child := q.child
+	if _, err := c.tx.Query(ctx, q.sql("1 = 0")); message.FailureOf(err) == message.Unreachable {
+		return err
+	} else if err != nil {
+		return child.Start.Errorf("the children in %s cannot be read: %v", child.Name, err)
+	}
+	lacksIndex, err := c.lacksIndex(ctx, child.table, "", child.own...)
+	if lacksIndex {
+		findings.Warnings = append(findings.Warnings, fmt.Sprintf(
+			"no index of %s starts with %s, so each poll reads its %d rows or more; create one: "+
+				"CREATE INDEX %s ON %s (%s)", child.table.Name, child.own[0].Name, largeTable,
+			c.dialect.Quote(child.table.Name+"_by_parent"), child.table.Quoted, database.List(child.own)))
+	}
+	for i := 0; i < len(child.children) && err == nil; i++ {
+		err = c.checkChild(ctx, q.below(child.children[i]), findings)
+	}
+	return err
+}
+
+func (c checker) findings(ctx context.Context) (adapter.Findings, error) {
+	findings, err := c.commonFindings(ctx)
+	if err != nil {
+		return findings, err
+	}
+	findings.Warnings = append(findings.Warnings, c.table.Warnings...)
+	lacksIndex, err := c.lacksIndex(ctx, c.table, c.Where, cmp.Or(c.status, c.claim))
 	if err != nil {
 		return findings, err
 	}
@@ -81,13 +120,16 @@ func (c checker) trySQL(ctx context.Context) error {
 // largeTable is the number of rows from which reading them all for each poll is worth a warning.
 const largeTable = 50_000
 
-// lacksIndex reports whether each poll has to read a large table whole, to find rows by that column.
-func (c checker) lacksIndex(ctx context.Context, state *database.Column) (bool, error) {
-	traits, err := c.tx.Catalog().Traits(ctx, c.table)
+// lacksIndex reports whether each poll has to read a large table whole, to find rows by those columns.
+func (c checker) lacksIndex(
+	ctx context.Context, table *database.Table, where string, columns ...*database.Column,
+) (bool, error) {
+	state := columns[0]
+	traits, err := c.tx.Catalog().Traits(ctx, table)
 	mayBeView := len(traits.Indexes) == 0 && traits.HasTriggers
-	servesWhere := c.Where != "" && slices.ContainsFunc(traits.Indexes,
+	servesWhere := where != "" && slices.ContainsFunc(traits.Indexes,
 		func(i database.Index) bool { return slices.Contains(i.Columns, state) })
-	if err != nil || mayBeView || servesWhere || traits.Finds(state) {
+	if err != nil || mayBeView || servesWhere || traits.Finds(columns...) {
 		return false, err
 	}
 	if query := traits.PartialIndexes; query != "" {
@@ -100,7 +142,7 @@ func (c checker) lacksIndex(ctx context.Context, state *database.Column) (bool, 
 			return false, err
 		}
 	}
-	someRows := c.dialect.Limit("SELECT 1 AS one FROM "+c.table.WithoutLocks(), largeTable)
+	someRows := c.dialect.Limit("SELECT 1 AS one FROM "+table.WithoutLocks(), largeTable)
 	rows, err := count(ctx, c.tx, "("+someRows+") some_rows")
 	return rows == largeTable, err
 }

@@ -227,13 +227,15 @@ func (p *plan) userCondition() string {
 	return fmt.Sprintf("EXISTS (SELECT 1 FROM %s WHERE %s AND %s)", p.data.Quoted, p.joined(), p.where())
 }
 
-// where ends on a new line, in case the user's text ends in a comment.
 func (p *plan) where() string {
 	if p.Where == "" {
 		return "1 = 1"
 	}
-	return "(" + strings.TrimRight(p.Where, "; \n") + "\n)"
+	return enclosed(p.Where)
 }
+
+// enclosed ends a user's condition on a new line, in case it ends in a comment.
+func enclosed(condition string) string { return "(" + strings.TrimRight(condition, "; \n") + "\n)" }
 
 // hasKey leaves out rows that no write-back could find again.
 func (p *plan) hasKey() string {

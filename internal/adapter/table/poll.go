@@ -46,7 +46,10 @@ func (r *poller) poll(ctx context.Context, attempt adapter.PollAttempt) (adapter
 	for limit := r.sizer.next(attempt.Room); ; {
 		polled, err := r.pollAtMost(ctx, attempt, limit)
 		refusal, isRefused := errors.AsType[claimError](err)
+		tooMany, hasTooMany := errors.AsType[tooManyChildrenError](err)
 		switch {
+		case hasTooMany:
+			limit = tooMany.fitting
 		case err == nil && polled.Batch == nil && r.refused.cause != nil:
 			return adapter.Polled{}, r.refused.cause
 		case !isRefused || len(r.refused.keys) == mostRefused:
@@ -97,9 +100,13 @@ func (r *poller) pollAtMost(ctx context.Context, attempt adapter.PollAttempt, li
 			return err
 		}
 		polled.Batch = r.batches.batchOf(p, attempt.ID, c.returning, rows)
+		childBytes, err := addChildren(ctx, tx, p, polled.Batch)
+		if err != nil {
+			return err
+		}
 		polled.Full, polled.Overlaps = len(rows) == limit && limit >= r.settings.Batch, claimsOverlap(p)
 		if !r.batches.whole {
-			r.sizer.noteRows(rows, c.bytes)
+			r.sizer.noteRows(rows, c.bytes+childBytes)
 			r.sizer.isBusy = polled.Full && polled.Overlaps && r.protocol.DB.HasReceipts
 		}
 		prepared.Included = []int{0}

@@ -16,18 +16,25 @@ func (p *plan) qualified(table *database.Table, columns []*database.Column) []*d
 	if strings.EqualFold(p.table.Name, p.data.Name) {
 		name = table.Quoted
 	}
+	return columnsOf(name, columns)
+}
+
+func columnsOf(table string, columns []*database.Column) []*database.Column {
 	named := make([]*database.Column, len(columns))
 	for i, column := range columns {
-		named[i] = column.Of(name)
+		named[i] = column.Of(table)
 	}
 	return named
 }
 
 func (p *plan) joined() string {
-	var terms []string
-	tracked := p.qualified(p.table, p.key)
-	for i, column := range p.qualified(p.data, p.dataKey) {
-		terms = append(terms, column.Quoted+" = "+tracked[i].Quoted)
+	return equalPairs(p.qualified(p.data, p.dataKey), p.qualified(p.table, p.key))
+}
+
+func equalPairs(left, right []*database.Column) string {
+	terms := make([]string, len(left))
+	for i, column := range left {
+		terms[i] = column.Quoted + " = " + right[i].Quoted
 	}
 	return strings.Join(terms, " AND ")
 }

@@ -25,6 +25,7 @@ type SourceSettings struct {
 	Namespace  string        `yaml:"namespace" doc:"The XML namespace of a message."`
 	Volatile   []string      `yaml:"volatile" doc:"Columns that may differ between two reads of a failed row without a warning."`
 	Retry      Reread        `yaml:"retry" doc:"How a failed row is read again. It needs tracking.retries."`
+	Children   ChildTables   `yaml:"children" doc:"Tables whose rows are read with each row, by the name that they get in its message."`
 	Tracking   Tracking      `yaml:"tracking" doc:"The columns that say where a row stands. A port has this or watermark."`
 	Watermark  string        `yaml:"watermark" doc:"For a table that Waybill may only read: a number, time or rowversion column that rises with each change."`
 	StartsAt   string        `yaml:"start" default:"beginning" enum:"beginning,now" doc:"With watermark, whether the rows that are there at the first poll are published."`
@@ -145,14 +146,17 @@ func (s *SourceSettings) Validate(problems *setting.Problems) {
 			problems.Add(s.Of("key"), "%s is a tracking column, which changes, so it cannot be the key", key)
 		}
 	}
-	for key, names := range map[string][]string{"key": s.Key, "columns": s.Columns} {
-		if name, repeated := firstRepeated(names); repeated {
-			problems.Add(s.Of(key), "%s lists %s twice", key, name)
-		}
-		for _, name := range names {
-			if strings.Contains(name, ", ") {
-				problems.Add(s.Of(key), "%s: put a list in brackets, as in [%s]", key, name)
-			}
+	checkList(problems, s.At, "key", s.Key)
+	checkList(problems, s.At, "columns", s.Columns)
+}
+
+func checkList(problems *setting.Problems, at setting.At, key string, columns []string) {
+	if name, repeated := firstRepeated(columns); repeated {
+		problems.Add(at.Of(key), "%s lists %s twice", key, name)
+	}
+	for _, name := range columns {
+		if strings.Contains(name, ", ") {
+			problems.Add(at.Of(key), "%s: put a list in brackets, as in [%s]", key, name)
 		}
 	}
 }

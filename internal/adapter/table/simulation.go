@@ -25,6 +25,7 @@ func (s sourceSimulator) simulation() adapter.Simulation {
 		Input:       adapter.TableRows,
 		Tables:      []adapter.TableName{{Connection: s.settings.Connection, Table: s.settings.Name}},
 		Columns:     s.settings.Columns,
+		Children:    childNames(s.settings.Children),
 		Poll:        s.simulatePoll,
 		StatusAfter: s.settings.Tracking.values().statusAfter,
 	}
@@ -61,31 +62,71 @@ func (s sourceSimulator) simulatePoll(
 			}
 		}
 	}
-	byKey := slices.Clone(given.Rows)
-	slices.SortStableFunc(byKey, func(a, b []message.Value) (order int) {
+	byKey := make([]int, len(given.Rows))
+	for n := range byKey {
+		byKey[n] = n
+	}
+	slices.SortStableFunc(byKey, func(a, b int) (order int) {
 		for i := 0; i < len(p.dataKey) && order == 0; i++ {
-			order = message.Compare(a[placeOf(p.dataKey[i])], b[placeOf(p.dataKey[i])])
+			order = message.Compare(given.Rows[a][placeOf(p.dataKey[i])], given.Rows[b][placeOf(p.dataKey[i])])
 		}
 		return order
 	})
+	taken, rest := byKey[:min(len(byKey), p.Batch)], byKey[min(len(byKey), p.Batch):]
 	read := slices.Concat(p.fields, p.dataKey)
-	rows := make([][]message.Value, min(len(byKey), p.Batch))
-	for n := range rows {
+	rows := make([][]message.Value, len(taken))
+	for n, from := range taken {
 		rows[n] = make([]message.Value, len(read))
 		for i, column := range read {
 			if place := placeOf(column); place >= 0 {
-				rows[n][i] = byKey[n][place]
+				rows[n][i] = given.Rows[from][place]
 			}
 		}
 	}
-	var left *adapter.Sample
-	if len(rows) < len(byKey) {
-		left = &adapter.Sample{
-			Sets:     []database.ResultSet{{Columns: given.Columns, Rows: byKey[len(rows):]}},
-			Complete: found.Complete,
+	batch := s.batches.batchOf(p, attempt.ID, slices.Concat(p.fields, p.key), rows)
+	for _, child := range p.Children {
+		batch.Entries[0].Row.Shape.AddChildren(&message.Shape{Root: child.Name, Partial: true})
+		for n, from := range taken {
+			batch.Entries[n].Row.AddChildren(simulatedChildren(child, found.ChildrenOf(from, child.Name)))
 		}
 	}
-	return s.batches.batchOf(p, attempt.ID, slices.Concat(p.fields, p.key), rows), left, nil
+	if len(rest) == 0 {
+		return batch, nil, nil
+	}
+	left := &adapter.Sample{Sets: []database.ResultSet{{Columns: given.Columns}}, Complete: found.Complete}
+	for _, from := range rest {
+		left.Sets[0].Rows = append(left.Sets[0].Rows, given.Rows[from])
+		if found.Children != nil {
+			left.Children = append(left.Children, found.Children[from])
+		}
+	}
+	return batch, left, nil
+}
+
+func childNames(children ChildTables) adapter.ChildNames {
+	names := adapter.ChildNames{}
+	for _, child := range children {
+		names[child.Name] = childNames(child.Value.Children)
+	}
+	return names
+}
+
+// simulatedChildren are as the case gives them, since it says what a poll finds.
+func simulatedChildren(child setting.Named[ChildTable], given adapter.Sample) (rows []message.Row) {
+	if len(given.Sets) == 0 {
+		return nil
+	}
+	shape := database.ShapeOf(message.Shape{Root: child.Name, Partial: true}, given.Sets[0].Columns)
+	for _, values := range given.Sets[0].Rows {
+		rows = append(rows, message.Row{Shape: shape, Values: values})
+	}
+	for _, grandchild := range child.Value.Children {
+		shape.AddChildren(&message.Shape{Root: grandchild.Name, Partial: true})
+		for n := range rows {
+			rows[n].AddChildren(simulatedChildren(grandchild, given.ChildrenOf(n, grandchild.Name)))
+		}
+	}
+	return rows
 }
 
 func meansReady(p *plan, status message.Value) bool {

@@ -24,7 +24,7 @@ func (s *SourceSettings) NewSource(env adapter.Env) adapter.Source {
 	protocol := receipted.Protocol{DB: env.Database(s.Connection, s.Of("connection"))}
 	batches := batchMaker{db: protocol.DB, port: env.Port, whole: env.Whole}
 	if s.Watermark != "" {
-		return &watermarkSource{db: protocol.DB, settings: s, batches: batches}
+		return &watermarkSource{db: protocol.DB, settings: s, batches: batches, sizer: newSizer(s)}
 	}
 	return &source{
 		Protocol: protocol,

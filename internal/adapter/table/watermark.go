@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/waybill/waybill/internal/adapter"
@@ -23,6 +24,7 @@ type watermarkSource struct {
 	settings *SourceSettings
 	batches  batchMaker
 	sweeps   sweeps
+	sizer    sizer
 }
 
 func (s *watermarkSource) Traits() adapter.Traits {
@@ -40,7 +42,7 @@ func (s *watermarkSource) Traits() adapter.Traits {
 
 func (s *watermarkSource) advice() string {
 	return fmt.Sprintf("Port %s needs only the right to select from %s.\nUnless an index already starts with %s:\n%s;",
-		s.batches.port, s.settings.Name, s.settings.Watermark, s.indexDDL())
+		s.batches.port, s.settings.tablesRead(), s.settings.Watermark, s.indexDDL())
 }
 
 func (s *watermarkSource) indexDDL() string {
@@ -55,12 +57,11 @@ func (s *watermarkSource) indexDDL() string {
 
 func (s *watermarkSource) Check(ctx context.Context) (findings adapter.Findings, err error) {
 	err = s.settings.read(ctx, s.db, func(tx *database.Tx, p *plan) error {
-		findings.Fields = database.Names(p.fields)
 		c := checker{p, tx}
-		if err := c.trySQL(ctx); err != nil {
+		if findings, err = c.commonFindings(ctx); err != nil {
 			return err
 		}
-		lacksIndex, err := c.lacksIndex(ctx, p.watermark)
+		lacksIndex, err := c.lacksIndex(ctx, p.table, p.Where, p.watermark)
 		if lacksIndex {
 			findings.Warnings = append(findings.Warnings, fmt.Sprintf(
 				"no index of %s starts with %s, so each poll reads its %d rows or more; create one: %s",
@@ -79,11 +80,25 @@ func (s *watermarkSource) Poll(ctx context.Context, attempt adapter.PollAttempt)
 	if err != nil {
 		return polled, message.Unreachable.Mark(err)
 	}
+	for limit := s.sizer.next(0); ; {
+		polled, err = s.pollAtMost(ctx, attempt, stored, limit)
+		tooMany, hasTooMany := errors.AsType[tooManyChildrenError](err)
+		if !hasTooMany {
+			return polled, err
+		}
+		limit = tooMany.fitting
+	}
+}
+
+func (s *watermarkSource) pollAtMost(
+	ctx context.Context, attempt adapter.PollAttempt, stored string, limit int,
+) (polled adapter.Polled, err error) {
 	err = s.settings.read(ctx, s.db, func(tx *database.Tx, p *plan) error {
 		changes, err := newChangeReader(ctx, p, tx, attempt.Memory, s.batches.whole)
 		if err != nil {
 			return err
 		}
+		changes.most = limit
 		at := cursorOf(stored, p)
 		if at.Seeding {
 			polled, err = seed(ctx, changes, at)
@@ -123,7 +138,7 @@ func seed(ctx context.Context, changes *changeReader, at cursor) (polled adapter
 func (s *watermarkSource) follow(
 	ctx context.Context, attempt adapter.PollAttempt, changes *changeReader, at cursor,
 ) (polled adapter.Polled, _ error) {
-	head, err := changes.gather(ctx, changes.oldestFirst(), at.Head, s.settings.Batch)
+	head, err := changes.gather(ctx, changes.oldestFirst(), at.Head, changes.most)
 	if err != nil {
 		return polled, err
 	}
@@ -147,6 +162,13 @@ func (s *watermarkSource) follow(
 	switch {
 	case len(rows) > 0:
 		polled.Batch = s.batches.batchOf(changes.plan, "", changes.columns, rows)
+		childBytes, err := addChildren(ctx, changes.tx, changes.plan, polled.Batch)
+		if err != nil {
+			return adapter.Polled{}, err
+		}
+		if !s.batches.whole {
+			s.sizer.noteRows(rows, childBytes)
+		}
 	case s.batches.wantsEmpty(attempt):
 		polled.Batch = s.batches.empty(changes.plan)
 	default:
