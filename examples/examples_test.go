@@ -130,6 +130,12 @@ var endings = map[string]ending{
 		files: []string{"article,quantity\r\nbolt,75\r\nhinge,12"},
 		rows:  map[string]string{"SELECT article FROM reservations": "hinge"},
 	},
+	"read-only-table": {
+		files: []string{
+			`{"customer_no":1,"name":"Harbour Supplies","Address":[{"city":"Bergen"},{"city":"Tromsø"}]}`,
+			`{"customer_no":2,"name":"Hill Farm","Address":[]}`,
+		},
+	},
 	"replies": {
 		rows: map[string]string{
 			"SELECT * FROM shop_stock ORDER BY 1": "bolt|75 hinge|12",
