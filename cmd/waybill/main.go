@@ -59,7 +59,7 @@ func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(arguments []string) int {
-	line := commandLine{Convert: convertVerb{Plugins: csvFlags()}}
+	line := commandLine{Convert: convertVerb{Plugins: tableFlags()}}
 	parser := kong.Must(&line, kong.Name("waybill"),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
 		kong.Description("Moves rows, files and requests between systems, and can say where each went."),

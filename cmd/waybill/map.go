@@ -14,7 +14,7 @@ import (
 type mapVerb struct {
 	Map      string          `arg:"" help:"A .xsl, .xslt, .btm or .js file, or a port of the app that has a map."`
 	Files    []string        `arg:"" optional:"" name:"file" help:"The map's source, or its sources. With none, the map is only checked."`
-	From     *message.Format `enum:"xml,json,csv,text" help:"The files' format. By default their extension says, and else it is XML."`
+	From     *message.Format `enum:"xml,json,csv,xlsx,text" help:"The files' format. By default their extension says, and else it is XML."`
 	To       *message.Format `enum:"xml,json,csv" help:"The format to write, if not the result's own."`
 	Encoding charset.Name    `help:"The files' encoding, if it is not UTF-8 and they do not say so themselves."`
 	XSLT     bool            `name:"xslt" help:"Print the stylesheet that a .btm compiles to."`

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 
 	"golang.org/x/term"
@@ -52,13 +53,33 @@ func (v showVerb) printBody(body message.Body) error {
 	if !term.IsTerminal(int(os.Stdout.Fd())) {
 		return encoder.Write(os.Stdout, m, codec.Alone)
 	}
-	if document, ok := body.(*message.Document); ok && document.Size > codec.MaxInMemory {
+	document, isDocument := body.(*message.Document)
+	if isDocument && document.Size > codec.MaxInMemory {
 		return errors.New("the body is too large for a terminal; redirect it to a file")
+	}
+	if isDocument && v.Format == nil {
+		if preview, isWorkbook := operate.PreviewWorkbook(document, nil); isWorkbook {
+			return printSheet(preview)
+		}
 	}
 	var text strings.Builder
 	err := encoder.Write(&text, m, codec.Alone)
 	fmt.Println(harmless(strings.TrimSuffix(strings.ReplaceAll(text.String(), "\r\n", "\n"), "\n")))
 	return err
+}
+
+func printSheet(preview operate.SheetPreview) error {
+	fmt.Println(harmless(preview.Caption), "Redirect this to a file to get the workbook.")
+	t := newTable()
+	t.row(append([]string{""}, preview.Columns...)...)
+	for _, row := range preview.Rows {
+		cells := []string{strconv.Itoa(row.Number)}
+		for _, cell := range row.Cells {
+			cells = append(cells, cell.String())
+		}
+		t.row(cells...)
+	}
+	return t.Flush()
 }
 
 func printStory(story *box.MessageDetail) error {

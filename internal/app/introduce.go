@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/waybill/waybill/internal/adapter"
-	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/setting"
 )
 
@@ -62,13 +61,14 @@ func announceReaders(a *App, source *ReceivePort) {
 			source.Decoder.ExpectFilter()
 		}
 		traits := port.Sender.Traits()
-		readsFields := len(traits.Databases) > 0 || port.Mapper != nil || port.encoder.Converts(message.CSV)
 		switch {
 		case port.Filter != nil && len(port.Filter.Fields()) == 0: // it may pass over some files unread
 		case port.Filter == nil && port.Mapper == nil && traits.Load != nil:
 			source.Decoder.ExpectLoad()
-		case port.Filter != nil || readsFields:
+		case port.Filter != nil || len(traits.Databases) > 0 || port.Mapper != nil:
 			source.Decoder.ExpectReader()
+		default:
+			source.Decoder.ExpectWriter(port.encoder)
 		}
 	}
 }

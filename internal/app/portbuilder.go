@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/waybill/waybill/internal/adapter"
+	"github.com/waybill/waybill/internal/format"
 	"github.com/waybill/waybill/internal/lang/expr"
 	"github.com/waybill/waybill/internal/mapping"
 	"github.com/waybill/waybill/internal/message"
@@ -79,7 +80,7 @@ func (b *portBuilder) checkSchedule(port *ReceivePort) {
 
 // checkRowSettings refuses, on a port that polls a database, the keys that could only apply to files.
 func (b *portBuilder) checkRowSettings(port *ReceivePort) {
-	for _, key := range []string{"format", "encoding", "csv", "flatfile", "interchange", "decode"} {
+	for _, key := range append(format.Keys(), "format", "encoding", "interchange", "decode") {
 		if port.Has(key) {
 			b.problems.Add(port.Of(key), "%s is for ports that receive documents, and this one receives rows; "+
 				"to write rows in a format, set it on the send port", key)
@@ -96,6 +97,7 @@ func (b *portBuilder) addSendPort(port *SendPort) {
 	layers := port.Layers(port.At, a.Dir, b.problems)
 	port.encoder = b.encoder(port.EncodeSettings, port.At).Inside(layers)
 	defer b.checkLayers(port)
+	defer b.checkWorkbook(port)
 	env := b.env
 	env.Port, env.Encoder = port.Name, port.encoder
 	env.WantsReplies = slices.Contains(a.awaited, port.Name) || wantsReplies(&a.Settings, port.Name)
@@ -119,6 +121,13 @@ func (b *portBuilder) checkLayers(port *SendPort) {
 				"appends to a file or writes to a database; remove it")
 			return
 		}
+	}
+}
+
+func (b *portBuilder) checkWorkbook(port *SendPort) {
+	if (port.Format == message.XLSX || port.XLSX != nil) && port.Sender != nil && port.Sender.Traits().AppendsToFiles {
+		b.problems.Add(port.Start, "nothing can be appended to a workbook; give each a name of its own, "+
+			"or choose the format csv")
 	}
 }
 

@@ -133,7 +133,13 @@ func (want *content) bytes() []byte {
 
 func (c *comparison) document(want *content, at setting.At, got *message.Document) {
 	c.only = want.Only
-	byRows := at.Has("rows") || (at.Has("fields") && got.Format == message.CSV)
+	byRows := at.Has("rows") || (at.Has("fields") && format.Named(got.Format).IsTable)
+	if got.Format == message.XLSX && (want.Text != nil || want.File != "") { // no two programs save the same bytes
+		if string(want.bytes()) == got.Data {
+			return
+		}
+		byRows, c.only = true, true
+	}
 	if byRows || want.RowCount != nil {
 		rows, err := format.Records(got)
 		if err != nil {
@@ -177,7 +183,7 @@ func (d delivery) String() string {
 	}
 	if d.Document != nil {
 		text, err := codec.ReadAll(d.Document)
-		if err != nil {
+		if err != nil || d.Document.Format == message.XLSX {
 			text = counted(len(d.Document.Data), "byte")
 		}
 		parts = append(parts, shortened(strings.ReplaceAll(strings.TrimSpace(text), "\n", `\n`)))

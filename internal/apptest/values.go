@@ -9,6 +9,7 @@ import (
 	"github.com/waybill/waybill/internal/database"
 	"github.com/waybill/waybill/internal/format"
 	"github.com/waybill/waybill/internal/format/codec"
+	"github.com/waybill/waybill/internal/format/xlsx"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/setting"
 )
@@ -77,8 +78,11 @@ func recordsOf(tree setting.Tree, problems *setting.Problems) (rows []message.Ro
 	return rows
 }
 
-// recordsIn reads a dataset, in whichever of JSON, XML and CSV it starts as. Only JSON says what kinds its values are.
+// recordsIn reads a dataset, in whichever format it starts as. Only JSON and workbooks say what kinds their values are.
 func recordsIn(data []byte) ([]message.Row, error) {
+	if xlsx.MayBe(data) {
+		return format.Records(message.NewDocument(message.XLSX, "", string(data)))
+	}
 	document := message.NewDocument(message.CSV, "", string(data))
 	text, err := codec.ReadAll(message.NewDocument(message.PlainText, "", document.Data))
 	text = strings.TrimSpace(text)

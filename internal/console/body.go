@@ -21,9 +21,10 @@ import (
 // largestShown is how much of a body a page has. The rest is for downloading.
 const largestShown = 256 << 10
 
-// A bodyView is a body as a page shows it: a row's fields, or else text.
+// A bodyView is a body as a page shows it: a row's fields, a workbook's sheet, or else text.
 type bodyView struct {
 	Fields []field
+	Sheet  *operate.SheetPreview
 	Text   string
 	Note   string
 	// Edit is what the editor starts from. It is empty if a text area could alter what the operator leaves alone.
@@ -39,6 +40,9 @@ type field struct {
 func viewOf(story *box.MessageDetail, a *app.App) bodyView {
 	if document, ok := story.Body.(*message.Document); ok && !json0.IsNamed(document) {
 		port := a.ReceivePort(story.Port)
+		if sheet, isWorkbook := operate.PreviewWorkbook(document, port); isWorkbook {
+			return bodyView{Sheet: &sheet}
+		}
 		return viewOfDocument(document, !document.Raw || port == nil || port.Encoding == "" || port.Encoding.IsUTF8())
 	}
 	var view bodyView

@@ -7,6 +7,7 @@ import (
 	"github.com/waybill/waybill/internal/format/flatfile"
 	"github.com/waybill/waybill/internal/format/json"
 	"github.com/waybill/waybill/internal/format/plain"
+	"github.com/waybill/waybill/internal/format/xlsx"
 	"github.com/waybill/waybill/internal/format/xmldoc"
 	"github.com/waybill/waybill/internal/message"
 )
@@ -41,6 +42,17 @@ var table = []Format{
 		Writer:     csv.Encoder{},
 	},
 	{
+		Name:         message.XLSX,
+		Extensions:   append([]string{".xlsx"}, xlsx.OtherExtensions...),
+		ContentTypes: []string{xlsx.ContentType},
+		Written:      Label{".xlsx", xlsx.ContentType},
+		IsTable:      true,
+		IsBinary:     true,
+		Fields:       xlsx.Fields{},
+		Split:        xlsx.Split,
+		Writer:       xlsx.Encoder{},
+	},
+	{
 		Name:         message.Flatfile,
 		Written:      Label{".txt", "text/plain"},
 		OwnsLineEnds: true,
@@ -73,11 +85,13 @@ var table = []Format{
 // ReadKeys are the keys that formats have on a receive port. Each has its format's name, and is a codec.Settings.
 type ReadKeys struct {
 	CSV      *csv.Settings      `yaml:"csv" doc:"How CSV is read. It implies that format."`
+	XLSX     *xlsx.Settings     `yaml:"xlsx" doc:"How an Excel workbook is read. It implies that format."`
 	Flatfile *flatfile.Settings `yaml:"flatfile" doc:"BizTalk flat-file schemas, by which text becomes XML. It implies that format."`
 }
 
 // WriteKeys are the same for a send port.
 type WriteKeys struct {
 	CSV      *csv.Settings      `yaml:"csv" doc:"How CSV is written. It implies that format."`
+	XLSX     *xlsx.Settings     `yaml:"xlsx" doc:"How an Excel workbook is written. It implies that format."`
 	Flatfile *flatfile.Settings `yaml:"flatfile" doc:"BizTalk flat-file schemas, by which XML becomes text. It implies that format."`
 }

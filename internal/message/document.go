@@ -16,6 +16,7 @@ const (
 	XML       Format = "xml"
 	JSON      Format = "json"
 	CSV       Format = "csv"
+	XLSX      Format = "xlsx"
 	Flatfile  Format = "flatfile"
 	PlainText Format = "text"
 	Binary    Format = "bytes"
@@ -26,7 +27,7 @@ type Document struct {
 	Format  Format `json:"format"`
 	DocType string `json:"type,omitempty"`
 	Size    int64  `json:"-"`
-	// Encoding is empty if the bytes say it themselves, or are UTF-8. Options is the settings that a CSV is read with.
+	// Encoding is empty if the bytes say it themselves, or are UTF-8. Options is what a table is read with.
 	Encoding string `json:"encoding,omitempty"`
 	Options  string `json:"options,omitempty"`
 	// Lines says that JSON is a list of values one after another, as JSON Lines is.

@@ -38,11 +38,11 @@ type StoryWithBody struct {
 	Body json.RawMessage `json:"body,omitempty"`
 }
 
-// BodyAsJSON gives rows and JSON as they are, and any other document as a string.
+// BodyAsJSON gives rows, a workbook's rows and JSON as they are, and any other document as a string.
 func BodyAsJSON(body message.Body) (json.RawMessage, error) {
 	var out bytes.Buffer
 	document, isDocument := body.(*message.Document)
-	if !isDocument || (document.Format == message.JSON && !document.Raw) {
+	if !isDocument || ((document.Format == message.JSON || document.Format == message.XLSX) && !document.Raw) {
 		err := pipeline.EncoderOf(message.JSON).Write(&out, &message.Message{Body: withValidText(body)}, codec.First)
 		return out.Bytes(), err
 	}

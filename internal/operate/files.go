@@ -12,6 +12,7 @@ import (
 	"github.com/waybill/waybill/internal/format/codec"
 	"github.com/waybill/waybill/internal/format/csv"
 	"github.com/waybill/waybill/internal/format/flatfile"
+	"github.com/waybill/waybill/internal/format/xlsx"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/pipeline"
 	"github.com/waybill/waybill/internal/setting"
@@ -57,6 +58,8 @@ type Conversion struct {
 	Schema, Header, Trailer string
 	// CSV is how the file is read if it is CSV, and else how the result is written.
 	CSV csv.Settings
+	// XLSX is the same for a workbook.
+	XLSX xlsx.Settings
 }
 
 func (c Conversion) pipeline(path string) (*pipeline.Decoder, pipeline.Encoder, error) {
@@ -92,18 +95,42 @@ func (c Conversion) pipeline(path string) (*pipeline.Decoder, pipeline.Encoder, 
 	if c.To == message.Flatfile {
 		encode.Flatfile = &flatfile.Settings{At: at, Schema: absolute(c.Schema)}
 	}
-	switch {
-	case c.From == message.CSV && c.To == message.CSV:
-		decode.CSV, encode.CSV = &c.CSV, &csv.Settings{Formulas: c.CSV.Formulas}
-	case c.From == message.CSV:
-		decode.CSV = &c.CSV
-	case c.To == message.CSV:
-		encode.CSV = &c.CSV
-	}
+	decode.CSV, decode.XLSX = c.readKeys()
+	encode.CSV, encode.XLSX = c.writeKeys()
 	dir := projectOf(c.Schema)
 	decoder := pipeline.NewDecoder(decode, at, dir, nil, &problems)
 	encoder := pipeline.NewEncoder(encode, at, dir, &problems)
 	return decoder, encoder.WithSchemasOf(decoder), problems.Err()
+}
+
+func (c Conversion) readKeys() (*csv.Settings, *xlsx.Settings) {
+	switch c.From {
+	case message.CSV:
+		return &c.CSV, nil
+	case message.XLSX:
+		return nil, &c.XLSX
+	default:
+		return nil, nil
+	}
+}
+
+// writeKeys leaves out those that the file is read with.
+func (c Conversion) writeKeys() (*csv.Settings, *xlsx.Settings) {
+	switch {
+	case c.To == message.CSV && c.From == message.CSV:
+		return &csv.Settings{Formulas: c.CSV.Formulas}, nil
+	case c.To == message.CSV && c.From == message.XLSX:
+		return &csv.Settings{
+			Formulas: c.CSV.Formulas, Delimiter: c.CSV.Delimiter, Quote: c.CSV.Quote, Escape: c.CSV.Escape,
+		}, nil
+	case c.To == message.CSV:
+		return &c.CSV, nil
+	case c.To == message.XLSX && format.Named(c.From).IsTable:
+		return nil, &xlsx.Settings{Sheet: c.XLSX.Sheet}
+	case c.To == message.XLSX:
+		return nil, &c.XLSX
+	}
+	return nil, nil
 }
 
 // Convert writes nothing unless the whole file can be converted.

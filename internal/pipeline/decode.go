@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"mime"
+	"slices"
 	"sync"
 
 	"github.com/waybill/waybill/internal/format"
@@ -25,6 +26,8 @@ type Decoder struct {
 	own codec.Reading
 	// port holds what the app has said of the port's subscribers.
 	port codec.Port
+	// converted are the formats whose fields a subscriber reads in order to write them.
+	converted []message.Format
 	// splitting is what its Digest is made of.
 	splitting []string
 }
@@ -40,6 +43,7 @@ func NewDecoder(
 		d.own = keys.ForReading(codec.Place{Dir: dir, Encoding: settings.Encoding, Problems: problems})
 	}
 	d.layers = settings.Layers(at, dir, problems)
+	d.port.StatesFormat = d.settings.Format != ""
 	d.port.HasSchemas = len(d.schemaSets()) > 0
 	d.splitting = d.describeSplitting(setting.DigestFiles(dir, d.own.Files))
 	d.check(at, problems)
@@ -106,6 +110,15 @@ func (d *Decoder) FeedLoad() { d.port.FeedsLoad = true }
 // ExpectReader says that the fields of the port's messages are read. A CSV that could be read in two ways is then
 // suspended here, where a change of the port's settings can mend it, and not where it is read.
 func (d *Decoder) ExpectReader() { d.port.HasReader = true }
+
+// ExpectWriter is ExpectReader for the tables that a subscriber's Encoder converts.
+func (d *Decoder) ExpectWriter(encoder Encoder) {
+	for _, name := range format.Names() {
+		if format.Named(name).IsTable && encoder.Converts(name) {
+			d.converted = append(d.converted, name)
+		}
+	}
+}
 
 // ExpectFilter says that a filter reads the fields of the port's messages, so that one reading can serve both.
 func (d *Decoder) ExpectFilter() { d.port.HasFilter = true }
@@ -205,6 +218,7 @@ func (d *Decoder) split(document *message.Document, props map[string]string, emi
 		split = d.own.Split
 	}
 	port := d.port
+	port.HasReader = port.HasReader || slices.Contains(d.converted, document.Format)
 	port.Debatch, port.Inspector = (*codec.Debatch)(d.settings.Debatch), &d.inspector
 	return split(&port, document, props, emit)
 }

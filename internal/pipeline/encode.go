@@ -135,7 +135,7 @@ func (e *Encoder) unchanged(body message.Body, at codec.Position) *message.Docum
 		return document
 	}
 	isSame := to.Name == document.Format && document.Lines == e.keepsLines(body)
-	if !isSame || at != codec.Alone || e.encoding != "" || e.hasKeys {
+	if !isSame || at != codec.Alone || (e.encoding != "" && !to.IsBinary) || e.hasKeys {
 		return nil
 	}
 	if rewriter, ok := to.Writer.(codec.Rewriter); ok && rewriter.Rewrites(document, e.schemas) {
@@ -198,8 +198,9 @@ func (e *Encoder) write(w io.Writer, m *message.Message, at codec.Position) erro
 		_, err := io.Copy(w, document.Reader())
 		return err
 	}
-	writer, out := e.writerOf(e.formatOf(m.Body)), e.output(m.Body, at)
-	if e.encoding == "" {
+	to := e.formatOf(m.Body)
+	writer, out := e.writerOf(to), e.output(m.Body, at)
+	if e.encoding == "" || to.IsBinary {
 		return writer.Write(w, m, out)
 	}
 	encoding := e.encoding

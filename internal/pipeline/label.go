@@ -25,11 +25,14 @@ func (e Encoder) FixedExtension() string {
 var plainExtension = regexp.MustCompile(`\.[A-Za-z0-9]{1,8}$`)
 
 // Extension returns the usual ending of the message's file name, with its dot.
-// Bytes keep that of the file that they came in.
+// Bytes, and a workbook that is passed on, keep that of the file that they came in.
 func (e Encoder) Extension(m *message.Message) string {
 	usual := e.label(m.Body).Extension
-	if e.formatOf(m.Body).Name == message.Binary {
-		usual = cmp.Or(plainExtension.FindString(m.Props["file"]), usual)
+	if to := e.formatOf(m.Body); to.IsBinary && e.Copies(m.Body) || to.Name == message.Binary {
+		own := plainExtension.FindString(m.Props["file"])
+		if to.Name == message.Binary || slices.Contains(to.Extensions, strings.ToLower(own)) {
+			usual = cmp.Or(own, usual)
+		}
 	}
 	return usual + e.layers.extension()
 }

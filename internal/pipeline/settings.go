@@ -15,7 +15,7 @@ import (
 
 // DecodeSettings are a receive port's keys for reading what arrives.
 type DecodeSettings struct {
-	Format   message.Format `yaml:"format" enum:"xml,json,csv,flatfile,text,bytes" doc:"What arrives. By default its extension or content type says, and else it is bytes. What is not well-formed is suspended."`
+	Format   message.Format `yaml:"format" enum:"xml,json,csv,xlsx,flatfile,text,bytes" doc:"What arrives. By default its extension or content type says, and else it is bytes. What is not well-formed is suspended."`
 	Encoding charset.Name   `yaml:"encoding" doc:"If set, it is enforced. By default the byte-order mark or the XML declaration says, and else it is UTF-8."`
 	format.ReadKeys
 	layer.DecodeKeys
@@ -27,7 +27,7 @@ type DecodeSettings struct {
 
 // EncodeSettings are a send port's keys for writing.
 type EncodeSettings struct {
-	Format   message.Format `yaml:"format" enum:"xml,json,csv,flatfile,text,bytes" doc:"How a message is written. By default in its own format, which for a row is XML."`
+	Format   message.Format `yaml:"format" enum:"xml,json,csv,xlsx,flatfile,text,bytes" doc:"How a message is written. By default in its own format, which for a row is XML."`
 	Encoding charset.Name   `yaml:"encoding" doc:"By default a document keeps its own bytes, and anything else is UTF-8. utf-8-bom and utf-16 write a byte-order mark."`
 	format.WriteKeys
 }

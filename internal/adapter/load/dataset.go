@@ -88,7 +88,7 @@ func openDataset(
 					"which is the limit", record.Line, mostFields)
 			}
 		}
-		if d.isCSV() {
+		if d.isTable() {
 			break
 		}
 		if record.at.Record%batchRows == 0 {
@@ -148,9 +148,9 @@ func (d *dataset) unread(column string, read []string) string {
 	return ""
 }
 
-func (d *dataset) isCSV() bool {
+func (d *dataset) isTable() bool {
 	document, isDocument := d.Body.(*message.Document)
-	return isDocument && document.Format == message.CSV
+	return isDocument && format.IsTable(document)
 }
 
 func (d *dataset) records(ctx context.Context) iter.Seq2[record, error] {

@@ -38,7 +38,15 @@ func AllRows(fields Fields, document *message.Document) ([]message.Row, error) {
 		return nil, err
 	}
 	var rows []message.Row
+	var unpacked int64
 	for row, err := range fields.Rows(document) {
+		if document.Format == message.XLSX { // which is compressed, so that its own size says little
+			unpacked += int64(message.Entry{Row: row}.Size() + len(row.Values))
+		}
+		if err == nil && unpacked > MaxInMemory {
+			err = message.Rejected.Errorf("this needs the whole document in memory, "+
+				"and its cells are over the limit of %d MB; split it with debatch", MaxInMemory>>20)
+		}
 		if err != nil {
 			return nil, err
 		}

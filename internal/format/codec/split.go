@@ -20,6 +20,8 @@ type Port struct {
 	Inspector Inspector
 	// HasReader says that the fields of its messages are read, and HasLoad that a load reads them.
 	HasReader, HasLoad bool
+	// StatesFormat says that the format is the port's own word, and not that of a name or a content type.
+	StatesFormat bool
 	// HasFilter says that a filter reads their fields as soon as they have been split.
 	HasFilter bool
 	// FeedsLoad says that its files are datasets, which may be large, and whose reports name their lines.

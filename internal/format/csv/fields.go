@@ -15,8 +15,11 @@ import (
 type Fields struct{}
 
 // Tree has a <Row> for each line.
-func (f Fields) Tree(document *message.Document) (*xml.Node, error) {
-	rows, err := codec.AllRows(f, document)
+func (f Fields) Tree(document *message.Document) (*xml.Node, error) { return TreeOfTable(f, document) }
+
+// TreeOfTable has a <Row> for each row of a document.
+func TreeOfTable(fields codec.Fields, document *message.Document) (*xml.Node, error) {
+	rows, err := codec.AllRows(fields, document)
 	if len(rows) == 0 {
 		return xml.NewDocument().AppendElement(xml.Name{Local: "Rows"}).Node, err
 	}

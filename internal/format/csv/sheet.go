@@ -26,19 +26,19 @@ type SheetReader struct {
 	text   *sheetText
 }
 
-// NewSheetReader takes from the settings only what does not concern spelling. It calls open again for each further
+// NewSheetReader takes from the settings only what does not concern spelling. It calls reopen for each further
 // reading that rows of totals need.
-func NewSheetReader(open func() Sheet, settings Settings, scrutiny Scrutiny) *SheetReader {
+func NewSheetReader(sheet Sheet, reopen func() Sheet, settings Settings, scrutiny Scrutiny) *SheetReader {
 	settings.Delimiter, settings.Quote, settings.Escape = "tab", "none", `\`
 	settings.ShortRows = FillShortRows
-	newText := func() *sheetText {
-		return &sheetText{next: open(), dialect: settings.dialect("\t"), hasHeader: settings.hasHeader()}
+	newText := func(next Sheet) *sheetText {
+		return &sheetText{next: next, dialect: settings.dialect("\t"), hasHeader: settings.hasHeader()}
 	}
-	text := newText()
+	text := newText(sheet)
 	text.keepsRows = true
 	reader := NewReader(text, settings)
 	reader.Scrutiny, reader.isSheet = scrutiny, true
-	reader.FindTotals(func() io.Reader { return newText() })
+	reader.FindTotals(func() io.Reader { return newText(reopen()) })
 	return &SheetReader{reader, text}
 }
 
@@ -50,6 +50,9 @@ func (s *SheetReader) Shape() (*message.Shape, error) {
 
 // Names has the name of each of the sheet's columns, or "" for one that is unused, once Shape has succeeded.
 func (s *SheetReader) Names() []string { return s.reader.names }
+
+// HeaderRow is the number of the header, or 0 if there is none, once Shape has succeeded.
+func (s *SheetReader) HeaderRow() int { return s.reader.headerLine }
 
 // Next returns the next row that is a record, or io.EOF. A *TotalsError comes with its row, and reading can go on.
 // Any other error is final.
