@@ -37,6 +37,7 @@ type topic struct {
 	origin    *xml.Node // where in a document the nodes were looked for
 	along     axis
 	selection signature
+	part      subject   // set if only that part of the selection is meant
 	key       signature // set for an index of the selection
 	byNumber  bool
 }

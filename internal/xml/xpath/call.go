@@ -20,7 +20,12 @@ func (p *parser) arguments(at token, least, most int) []term {
 	p.expect("(", "(")
 	if !p.accept(")") {
 		for more := true; more; more = p.accept(",") {
-			arguments = append(arguments, p.expression())
+			start := p.tokens
+			argument := p.expression()
+			if at.text == "starts-with" {
+				argument.spelling = p.spell(p.since(start))
+			}
+			arguments = append(arguments, argument)
 		}
 		p.expect(")", "a comma or )")
 	}
@@ -65,6 +70,9 @@ func (p *parser) coreCall(at token, function coreFunction) term {
 	t := newTerm(function.result, uses, func(f focus) Value { return function.call(f, arguments) })
 	t.borrows = function.borrows && arguments[0].borrows
 	t.isPosition = at.text == "position"
+	if at.text == "starts-with" {
+		t.conditions = conditionsOfStart(arguments[0], arguments[1])
+	}
 	return t
 }
 

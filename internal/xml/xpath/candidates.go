@@ -28,10 +28,10 @@ func (s *step) candidates(origin *xml.Node, run *evaluation, sought *Value) (nod
 	if kept == nil {
 		return nil, false
 	}
-	list := shortlist{about, what, kept.nodes, kept.nodes}
+	list := newShortlist(about, what, kept.nodes)
 	list.narrowByAll(s.sieve.conditions, run)
 	if sought != nil && s.ending != nil {
-		list.narrow(s.ending, *sought, run)
+		list.narrowToEqual(s.ending, *sought, run)
 	}
 	return s.axis.among(list.narrowest, origin)
 }
@@ -103,9 +103,7 @@ func passConditionsBack(steps []step) (later []condition) {
 		}
 		later = nil
 		if s.axis.staysInside() {
-			for _, c := range s.sieve.conditions {
-				later = append(later, condition{c.key.through(s), c.wanted})
-			}
+			later = allThrough(s.sieve.conditions, s)
 		}
 	}
 	return later

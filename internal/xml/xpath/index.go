@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"slices"
 	"sort"
+	"strconv"
 	"unique"
 
 	"github.com/waybill/waybill/internal/xml"
@@ -26,6 +27,30 @@ var ownText = key{
 func keyOf(t term) key {
 	return key{unique.Make(t.spelling), t.result == NumberType, func(n *xml.Node, run *evaluation, add func(Value)) {
 		t.value(focus{n, 1, 1, run}).eachScalar(add)
+	}}
+}
+
+// textKeyOf gives a node one value, as string() does.
+func textKeyOf(t term) key {
+	return key{unique.Make("text of " + t.spelling), false, func(n *xml.Node, run *evaluation, add func(Value)) {
+		add(String(t.text(focus{n, 1, 1, run})))
+	}}
+}
+
+// truthKeyOf gives a node the value true, or none.
+func truthKeyOf(t term) key {
+	return key{unique.Make("truth of " + t.spelling), false, func(n *xml.Node, run *evaluation, add func(Value)) {
+		if t.test(focus{n, 1, 1, run}) {
+			add(Boolean(true))
+		}
+	}}
+}
+
+// cutTo gives the key whose values are the first bytes of this one's, which are texts.
+func (k key) cutTo(length int) key {
+	spelling := strconv.Itoa(length) + " bytes of " + k.signature.Value()
+	return key{unique.Make(spelling), false, func(n *xml.Node, run *evaluation, add func(Value)) {
+		k.values(n, run, func(v Value) { add(String(v.text[:min(len(v.text), length)])) })
 	}}
 }
 
@@ -91,12 +116,23 @@ func (x *index) hash(scalar Value) uint32 {
 }
 
 // find gives nodes in document order. The caller must not change the slice.
-func (x *index) find(wanted Value) (found []*xml.Node) {
+func (x *index) find(wanted Value) []*xml.Node {
 	if wanted.kind != NodeSetType || len(wanted.nodes) == 1 {
 		return x.findHash(x.hash(wanted))
 	}
 	var hashes []uint32
 	wanted.eachScalar(func(scalar Value) { hashes = append(hashes, x.hash(scalar)) })
+	return x.findAny(hashes)
+}
+
+func (x *index) count(hashes []uint32) (nodes int) {
+	for _, hash := range hashes {
+		nodes += len(x.findHash(hash))
+	}
+	return nodes
+}
+
+func (x *index) findAny(hashes []uint32) (found []*xml.Node) {
 	slices.Sort(hashes)
 	for _, hash := range slices.Compact(hashes) {
 		found = append(found, x.findHash(hash)...)

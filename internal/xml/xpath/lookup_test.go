@@ -31,11 +31,12 @@ func (g *generator) lookUp() string {
 	}
 	test := func() string {
 		return g.pick(key()+" = $v", key()+" = $v", "$v = "+key(), key()+" = 1", key()+" != $v", "*["+key()+" = $v]",
-			"@v", "$v", "position() = $v", "1", "last()")
+			"starts-with("+key()+", $v)", "starts-with($v, "+key()+")", "*["+key()+" = $v or "+key()+"]", "$v = 1",
+			key()+" = /*/*/@v", "@v", "$v", "position() = $v", "1", "last()")
 	}
-	predicates := "[" + test() + g.pick("", "", "][", " and ", " or ")
-	if strings.HasSuffix(predicates, " ") || strings.HasSuffix(predicates, "][") {
-		predicates += test()
+	predicates := "[" + test()
+	for range g.IntN(4) {
+		predicates += g.pick("][", " and ", " or ") + test()
 	}
 	from := g.pick("", "", "../", "//", "/*/", "$all/", "$all//")
 	nodes := g.pick(from+g.path(1), from+g.path(0), "$all", "("+from+g.path(0)+")") + predicates + "]"
@@ -77,6 +78,9 @@ func TestSearchesInALoopDoLinearWork(t *testing.T) {
 		`id = preceding::id[V]`, `$id = ../r[V]/g/x/@id`, `count(preceding-sibling::r[S])`, `count(following::r[S])`,
 		`preceding-sibling::*[S][self::head][1]`, `../*[S and self::tail]`, `sum(../r[S]/id)`, `//r/g[S]/none`,
 		`../r[S][number($id)]`, `count($rows[S])`, `$id < ../r[S]/id`,
+		`//r[V and (@id = $id or id = $id + 1)]`, `//r[V and ($id = '' or @id = $id or @none)]`,
+		`//r[V and g/x[@id = $id or @id = 7]]`, `//r[V and starts-with(concat(@id, '.x'), concat($id, '.'))]`,
+		`//r[V and starts-with($id, id)]`, `//r[V and @id mod 32 = $id mod 32 and floor(@id div 32) = floor($id div 32)]`,
 	} {
 		visits := 0
 		for name, uses := range map[string]dependence{"v": usesNode | usesVariables, "s": usesNode} {

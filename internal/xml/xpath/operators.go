@@ -31,12 +31,14 @@ func binaryTerm(operator tokenKind, left, right term) term {
 		}
 		return t
 	case "or":
-		return booleanTerm(uses, func(f focus) bool { return left.test(f) || right.test(f) })
+		t := booleanTerm(uses, func(f focus) bool { return left.test(f) || right.test(f) })
+		t.conditions = conditionsOfOr(left, right)
+		return t
 	}
 	r := relations[operator]
 	t := comparisonTerm(r, left, right)
 	if r == equal && left.result != BooleanType {
-		t.conditions = conditionsOf(left, right)
+		t.conditions = conditionsOfEqual(left, right)
 	}
 	if left.isPosition && right.result == NumberType && (r == equal || r == less || r == lessOrEqual) {
 		t.lastPosition = right.lastPosition

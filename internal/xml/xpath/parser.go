@@ -82,8 +82,13 @@ func (p *parser) binary(precedence int) term {
 		leftTokens, operator := p.since(start), p.take().kind
 		rightStart := p.tokens
 		right := p.binary(precedence + 1)
-		if operator == "=" && left.result != BooleanType {
-			left.spelling, right.spelling = p.spell(leftTokens), p.spell(p.since(rightStart))
+		// Only what can become a key is spelt, or the left side of a long chain would be again and again.
+		isEqual, isOr := operator == "=" && left.result != BooleanType, operator == "or"
+		if isEqual || isOr && left.isKey() && !right.isSteady() {
+			left.spelling = p.spell(leftTokens)
+		}
+		if isEqual || isOr {
+			right.spelling = p.spell(p.since(rightStart))
 		}
 		left = p.rememberIfConstant(binaryTerm(operator, left, right))
 	}

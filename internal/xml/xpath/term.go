@@ -27,7 +27,7 @@ type term struct {
 	// identified is set if the term is a text that stands for the first of those nodes, as generate-id() is.
 	identified *term
 
-	// spelling is the same for terms that mean the same. It is set for predicates, and for the sides of =.
+	// spelling is the same for terms that mean the same. It is set for predicates, and for what may become a key.
 	spelling string
 	// conditions are met by every context node for which the term is true.
 	conditions []condition
