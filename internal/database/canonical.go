@@ -46,6 +46,15 @@ func (c *Column) AppendCanonical(out []byte, v message.Value) []byte {
 	return append(binary.AppendUvarint(append(out, plain), uint64(len(text))), text...)
 }
 
+// CanonicalKey is AppendCanonical for each of the columns, with which the row starts.
+func CanonicalKey(columns []*Column, row []message.Value) string {
+	var canonical []byte
+	for i, column := range columns {
+		canonical = column.AppendCanonical(canonical, row[i])
+	}
+	return string(canonical)
+}
+
 func shortestDigits(v message.Value) string {
 	if v.Kind == message.Float {
 		if d, ok := message.ParseDecimal(v.Text); ok {

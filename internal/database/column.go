@@ -72,6 +72,9 @@ type Column struct {
 	Special *regexp.Regexp
 	// Read, if set, is the expression that reads the column without loss.
 	Read string
+	// Draw, if set, is its default: an expression that gives a new key wherever it stands. Only a dialect that cannot
+	// return the rows of an insert has to know.
+	Draw string
 	// Size is the expression for about how many bytes a value has. Set it if that can be more than SmallValue.
 	Size string
 	// Bind, if set, adds a parameter for the column and returns the expression that stands for it.

@@ -97,6 +97,11 @@ type Writer interface {
 	InsertOne(
 		ctx context.Context, table *Table, columns []*Column, row []message.Value, identity *Column,
 	) (message.Value, error)
+	// InsertReturning is Insert that returns the wanted columns of each row, in the order of the rows, and nil for one
+	// that the database passes over. It may be given no rows. It must not count on an order or a numbering that the
+	// product does not promise: kit.Matcher needs neither. With ErrCannotReturn, the rows are inserted and found by
+	// plainer means, which need a unique key that is given or has a Column.Draw, or else an identity column.
+	InsertReturning(ctx context.Context, insertion Insertion) ([][]message.Value, error)
 	// Upsert updates the rows that have each key, and inserts where there is none. The first columns are the key,
 	// which is never NULL and is not repeated among the rows.
 	Upsert(ctx context.Context, table *Table, columns []*Column, keyLength int, rows [][]message.Value) error

@@ -38,6 +38,16 @@ type Index struct {
 	Unique  bool
 }
 
+// Key returns the columns of a unique index, all of which serve, or nil.
+func (t Traits) Key(serves func(*Column) bool) []*Column {
+	for _, index := range t.Indexes {
+		if index.Unique && !slices.ContainsFunc(index.Columns, func(c *Column) bool { return c == nil || !serves(c) }) {
+			return index.Columns
+		}
+	}
+	return nil
+}
+
 // Finds reports whether an index starts with one of the columns.
 func (t Traits) Finds(columns ...*Column) bool {
 	return slices.ContainsFunc(t.Indexes, func(index Index) bool { return slices.Contains(columns, index.Columns[0]) })

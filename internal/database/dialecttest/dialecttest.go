@@ -121,6 +121,9 @@ var properties = []struct {
 	{"a claim of large rows ends at a size", aClaimEndsAtItsSize},
 	{"wide rows stay under the limit on parameters", wideRowsAreWritten},
 	{"an identity column takes a value or numbers the row", identityColumnsTakeValues},
+	{"an insert returns each row as it is stored", anInsertReturnsItsRows},
+	{"every type tells returned rows apart", everyTypeTellsRowsApart},
+	{"inserted rows are found without returning them", rowsAreFoundWithoutReturning},
 	{"an upsert updates or inserts", upsertsUpdateOrInsert},
 
 	{"errors have their kinds", errorsHaveTheirKinds},

@@ -121,18 +121,25 @@ func (p *Probe) Upsert(name string, keyLength int, rows ...[]message.Value) erro
 
 // write treats the table as a table port does.
 func (p *Probe) write(name string, rows [][]message.Value, work func(database.TxWriter, *database.Table) error) error {
-	return p.DB.Write(p.Context(), func(tx *database.Tx) (err error) {
+	return p.DB.Write(p.Context(), func(tx *database.Tx) error {
 		table := p.Describe(tx, name)
 		table.Strict = true
-		for _, row := range rows {
-			for i := range row {
-				if row[i], err = table.Columns[i].Fit(row[i], database.Reading{}); err != nil {
-					return err
-				}
-			}
+		if err := fit(table, rows); err != nil {
+			return err
 		}
 		return work(tx.Writer(), table)
 	})
+}
+
+func fit(table *database.Table, rows [][]message.Value) (err error) {
+	for _, row := range rows {
+		for i := range row {
+			if row[i], err = table.Columns[i].Fit(row[i], database.Reading{}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // claimBytes is the MostBytes of Claim.

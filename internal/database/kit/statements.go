@@ -2,6 +2,7 @@ package kit
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -86,6 +87,11 @@ func Echoing(conn database.Conn, echo database.Visitor) ExecFunc {
 	return func(ctx context.Context, sql string, params ...message.Value) (int64, error) {
 		return 0, conn.Scan(ctx, sql, params, echo)
 	}
+}
+
+// Collecting runs statements that return rows, and appends those to a list.
+func Collecting(conn database.Conn, rows *[][]message.Value) ExecFunc {
+	return Echoing(conn, func(row []message.Value) { *rows = append(*rows, slices.Clone(row)) })
 }
 
 // InChunks calls write with as many rows as fit one statement, and with new parameters for it.

@@ -68,6 +68,11 @@ func (w StandardWriter) InsertOne(
 	return FirstCell(w.Conn.Query(ctx, statement, params.Values...))
 }
 
+// InsertReturning leaves it to the plain way, since no standard says in which order rows are returned.
+func (StandardWriter) InsertReturning(context.Context, database.Insertion) ([][]message.Value, error) {
+	return nil, database.ErrCannotReturn
+}
+
 // Upsert takes one or two statements for each row.
 func (w StandardWriter) Upsert(
 	ctx context.Context, table *database.Table, columns []*database.Column, keyLength int, rows [][]message.Value,

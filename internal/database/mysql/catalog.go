@@ -40,10 +40,13 @@ func (c catalog) Describe(ctx context.Context, name database.TableName) (*databa
 	return table, c.describeEngine(ctx, table, name)
 }
 
+// drawsUUID matches a default such as uuid_to_bin(uuid(), 1). SHOW does not give one with text in it as valid SQL.
+var drawsUUID = regexp.MustCompile(`^(\w+\()*uuid\w*\(\)[\w, )]*$`)
+
 // describeWritten reads only the columns, of the table that has that name in SQL.
 // It uses SHOW, which unlike information_schema needs no temporary table on disk.
 func (c catalog) describeWritten(ctx context.Context, written string) (*database.Table, error) {
-	const name, typeName, collation, nullable, extra = 0, 1, 2, 3, 6
+	const name, typeName, collation, nullable, byDefault, extra = 0, 1, 2, 3, 5, 6
 	table := &database.Table{Quoted: written}
 	rows, err := c.conn.Conn.Query(ctx, "SHOW FULL COLUMNS FROM "+table.Quoted)
 	if errorNumber(err) == errorNoSuchTable {
@@ -63,6 +66,9 @@ func (c catalog) describeWritten(ctx context.Context, written string) (*database
 			Identity:  strings.Contains(remarks, "AUTO_INCREMENT"),
 		}
 		describeType(column, row[collation].Text)
+		if drawsUUID.MatchString(row[byDefault].Text) {
+			column.Draw = row[byDefault].Text
+		}
 		if !strings.Contains(remarks, "INVISIBLE") || !column.Generated {
 			table.Columns = append(table.Columns, column)
 		}

@@ -17,6 +17,9 @@ import (
 // A rehearser sends many rows as one block of statements. Only MariaDB has such blocks: MySQL refuses them.
 type rehearser struct{ writer }
 
+// perBlock is how many statements a block has. The server takes longer for each statement of a longer one.
+const perBlock = 200
+
 // rehearsalStart gives a result for each row that a constraint or a trigger refuses. Any other error ends the block.
 const rehearsalStart = `BEGIN NOT ATOMIC
 	DECLARE waybill_place, waybill_number INT;
@@ -31,7 +34,6 @@ const rehearsalStart = `BEGIN NOT ATOMIC
 `
 
 func (r rehearser) rehearse(ctx context.Context, rehearsal database.Rehearsal) (database.Rehearsed, error) {
-	const perBlock = 200 // the server takes longer for each statement of a longer one
 	clause := ""
 	if key := rehearsal.Columns[:rehearsal.KeyLength]; len(key) > 0 {
 		if isSafe, err := r.isOnlyUniqueIndex(ctx, rehearsal.Table, key); !isSafe {

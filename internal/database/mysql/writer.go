@@ -49,8 +49,16 @@ func (w writer) insert(
 func (w writer) InsertOne(
 	ctx context.Context, table *database.Table, columns []*database.Column, row []message.Value, _ *database.Column,
 ) (message.Value, error) {
+	number, err := w.insertNumbered(ctx, table, columns, [][]message.Value{row})
+	return sqlconn.PlainValue(number), err
+}
+
+// insertNumbered takes as many rows as fit one statement, and returns the number that the first was given.
+func (w writer) insertNumbered(
+	ctx context.Context, table *database.Table, columns []*database.Column, rows [][]message.Value,
+) (uint64, error) {
 	params := &database.Params{Dialect: Dialect}
-	statement := kit.InsertInto(table, columns) + " VALUES " + kit.Tuples(columns, [][]message.Value{row}, params)
+	statement := kit.InsertInto(table, columns) + " VALUES " + kit.Tuples(columns, rows, params)
 	var number int64
 	err := w.conn.clock.exactly(ctx, params.Values, func() error {
 		result, err := w.conn.SQL.ExecContext(ctx, statement, w.conn.Arguments(params.Values)...)
@@ -59,7 +67,7 @@ func (w writer) InsertOne(
 		}
 		return err
 	})
-	return sqlconn.PlainValue(uint64(number)), err
+	return uint64(number), err
 }
 
 // Upsert uses ON DUPLICATE KEY only if the key is the table's one unique index: it would overwrite a row that clashes

@@ -84,13 +84,18 @@ func (c *conn) do(ctx context.Context, sql string) error {
 	return c.pg.Exec(ctx, sql).Close()
 }
 
-func (c *conn) send(ctx context.Context, sql string, params []message.Value) *pgconn.ResultReader {
+func textsOf(params []message.Value) [][]byte {
 	texts := make([][]byte, len(params))
 	for i, param := range params {
 		if param.Kind != message.Null {
 			texts[i] = append([]byte{}, textOf(param)...)
 		}
 	}
+	return texts
+}
+
+func (c *conn) send(ctx context.Context, sql string, params []message.Value) *pgconn.ResultReader {
+	texts := textsOf(params)
 	if sql == c.unnamed && c.pg.TxStatus() == 'T' { // so it has not failed
 		return c.pg.ExecPrepared(ctx, "", texts, nil, nil)
 	}

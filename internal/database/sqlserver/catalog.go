@@ -54,13 +54,10 @@ func (c catalog) Traits(ctx context.Context, table *database.Table) (database.Tr
 	if err != nil {
 		return database.Traits{}, err
 	}
-	hasOldType := slices.ContainsFunc(table.Columns, func(column *database.Column) bool {
-		return column.Type == "text" || column.Type == "ntext" || column.Type == "image"
-	})
 	locked := table.Quoted + " WITH (TABLOCKX)"
 	traits := database.Traits{
 		HasTriggers: kit.IsTrue(runsCode),
-		Echoes:      !kit.IsTrue(runsCode) && !hasOldType,
+		Echoes:      !kit.IsTrue(runsCode) && !slices.ContainsFunc(table.Columns, hasOldType),
 		Steady:      locked,
 		Clear:       []string{"DELETE FROM " + locked},
 		PartialIndexes: "SELECT filter_definition FROM sys.indexes WHERE has_filter = 1 " +
@@ -72,6 +69,10 @@ func (c catalog) Traits(ctx context.Context, table *database.Table) (database.Tr
 		WHERE i.object_id = OBJECT_ID(@p1) AND k.key_ordinal > 0 AND i.has_filter = 0 AND i.is_disabled = 0
 		ORDER BY i.index_id, k.key_ordinal`, name)
 	return kit.WithIndexes(traits, table, rows), err
+}
+
+func hasOldType(column *database.Column) bool {
+	return column.Type == "text" || column.Type == "ntext" || column.Type == "image"
 }
 
 func (catalog) Identity(_ context.Context, table *database.Table) (*database.Column, error) {

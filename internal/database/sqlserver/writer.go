@@ -84,19 +84,28 @@ func (w writer) withIdentity(
 	return w.conn.raw.Do(ctx, "SET IDENTITY_INSERT "+table.Quoted+" OFF")
 }
 
-// Insert sends few rows as parameters, with one plan for each number of rows, and more by bulk copy.
+// insert sends few rows as parameters, with one plan for each number of rows, and more by bulk copy.
+func (w writer) insert(
+	ctx context.Context,
+	exec kit.ExecFunc,
+	table *database.Table,
+	columns []*database.Column,
+	output string,
+	rows [][]message.Value,
+) error {
+	const fewRows = 50
+	if len(rows) > fewRows {
+		return w.insertStaged(ctx, exec, table, columns, output, rows)
+	}
+	insert := kit.ValuesStatement{Dialect: Dialect, Before: kit.InsertInto(table, columns) + output, Columns: columns}
+	return w.withIdentity(ctx, table, columns, func() error { return insert.Run(ctx, exec, rows) })
+}
+
 func (w writer) Insert(
 	ctx context.Context, table *database.Table, columns []*database.Column, rows [][]message.Value,
-) (err error) {
-	const fewRows = 50
+) error {
 	var written int64
-	exec := kit.Counting(w.conn.Exec, &written)
-	if len(rows) > fewRows {
-		err = w.insertStaged(ctx, exec, table, columns, "", rows)
-	} else {
-		insert := kit.ValuesStatement{Dialect: Dialect, Before: kit.InsertInto(table, columns), Columns: columns}
-		err = w.withIdentity(ctx, table, columns, func() error { return insert.Run(ctx, exec, rows) })
-	}
+	err := w.insert(ctx, kit.Counting(w.conn.Exec, &written), table, columns, "", rows)
 	if err != nil || !table.Strict || written >= int64(len(rows)) {
 		return err
 	}
