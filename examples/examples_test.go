@@ -136,6 +136,12 @@ var endings = map[string]ending{
 			`{"customer_no":2,"name":"Hill Farm","Address":[]}`,
 		},
 	},
+	"orders-with-lines": {
+		rows: map[string]string{
+			`SELECT po, line_no, sku, qty FROM orders
+			JOIN order_lines ON order_id = id ORDER BY 2`: "A-17|1|bolt|40 A-17|2|hinge|2",
+		},
+	},
 	"replies": {
 		rows: map[string]string{
 			"SELECT * FROM shop_stock ORDER BY 1": "bolt|75 hinge|12",

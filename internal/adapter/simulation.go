@@ -108,6 +108,15 @@ type Sent struct {
 	Headers map[string][]string
 }
 
+// WriteTo returns the Write for a table, which it adds if there is none. It is valid until the next is added.
+func (s *Sent) WriteTo(connection, table string) *Write {
+	i := slices.IndexFunc(s.Writes, func(w Write) bool { return w.Connection == connection && w.Table == table })
+	if i < 0 {
+		i, s.Writes = len(s.Writes), append(s.Writes, Write{Connection: connection, Table: table})
+	}
+	return &s.Writes[i]
+}
+
 // A FolderSender writes the files of another sender, in a folder that does not matter.
 type FolderSender struct {
 	Sender
@@ -133,6 +142,8 @@ type Write struct {
 	Rows              []message.Row
 	// IDColumns are those that Waybill fills with ids of its own.
 	IDColumns []string
+	// IsChild says that the rows belong to those of an earlier Write.
+	IsChild bool
 }
 
 // ErrNeedsReply is the error of a simulated Send whose target always replies, if its Sample has no reply.

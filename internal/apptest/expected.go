@@ -41,7 +41,9 @@ func (e *expected) differences(got delivery) []string {
 		if len(got.Writes) > 1 {
 			c.prefix = write.Connection + "." + write.Table + ", "
 		}
-		c.write(&e.content, e.At, write)
+		if !write.IsChild {
+			c.write(&e.content, e.At, write)
+		}
 		for _, target := range e.Into {
 			if isNameOf(target.Name, write.Connection, write.Table) {
 				c.write(&target.Value.content, target.Value.At, write)

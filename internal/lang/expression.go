@@ -83,7 +83,14 @@ func (e *Expression) Value(m *message.Message) (message.Value, error) {
 // Column is Value for a column of a table, where a slip in a name would leave NULL for good. It also returns the
 // notation by which the value is to be read, if it is text.
 func (e *Expression) Column(record *message.Message) (message.Value, *message.Notation, error) {
-	value, notation, err := e.single(Bindings{Arrival: record, NameRule: NameRule{RefusesSlips: true}})
+	return e.ColumnWith(Bindings{Arrival: record})
+}
+
+// ColumnWith is Column for an expression that has variables too.
+func (e *Expression) ColumnWith(b Bindings) (message.Value, *message.Notation, error) {
+	record := b.Arrival
+	b.NameRule.RefusesSlips = true
+	value, notation, err := e.single(b)
 	switch {
 	case notation != nil:
 	case value.Kind == message.Text && hasOwnPoint(value.Text):

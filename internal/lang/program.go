@@ -31,10 +31,34 @@ type Uses struct {
 	Names []string
 	// Fields are what it reads directly from the arrival's body.
 	Fields Fields
+	// Members has an entry for each reading of a variable.
+	Members []Member
+	// Path is set if the program is a name with members and no more, as body.Lines.Line is. It has each of those words.
+	Path []string
 	// CallsModule says that it calls a function of a module, and so may warn.
 	CallsModule bool
 	// IsConstant says that it gives the same whenever it runs: it reads no name, no module and no clock.
 	IsConstant bool
+}
+
+// A Member is what a program reads directly from a variable. Its field has no name if the variable is read whole.
+type Member struct {
+	Variable string
+	Field
+}
+
+// MembersOf returns the fields that are read directly from a variable, and whether it is also read in another way.
+func (u Uses) MembersOf(variable string) (fields Fields, isReadWhole bool) {
+	for _, member := range u.Members {
+		switch {
+		case member.Variable != variable:
+		case member.Name == "":
+			isReadWhole = true
+		default:
+			fields = fields.With(member.Field)
+		}
+	}
+	return fields, isReadWhole
 }
 
 // With returns what two programs use between them.
@@ -42,6 +66,7 @@ func (u Uses) With(other Uses) Uses {
 	return Uses{
 		Names:       slices.Compact(slices.Sorted(slices.Values(slices.Concat(u.Names, other.Names)))),
 		Fields:      u.Fields.With(other.Fields...),
+		Members:     slices.Concat(u.Members, other.Members),
 		CallsModule: u.CallsModule || other.CallsModule,
 		IsConstant:  u.IsConstant && other.IsConstant,
 	}

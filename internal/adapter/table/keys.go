@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/waybill/waybill/internal/adapter"
-	"github.com/waybill/waybill/internal/lang"
+	"github.com/waybill/waybill/internal/adapter/kit/children"
 	"github.com/waybill/waybill/internal/lang/expr"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/setting"
@@ -13,8 +13,7 @@ import (
 // A keyReader finds the keys that an upsert's message writes to. It needs no table, and reads no other column, so it
 // also serves for a message that is rejected.
 type keyReader struct {
-	*SenderSettings
-	reads lang.Fields
+	recordReader
 }
 
 // keys returns nil for a port that only inserts.
@@ -22,15 +21,11 @@ func (s *SenderSettings) keys() *adapter.Keys {
 	if len(s.Key) == 0 {
 		return nil
 	}
-	r := keyReader{SenderSettings: s}
-	for _, column := range s.Columns {
-		r.reads = r.reads.With(column.Value.Fields()...)
-	}
-	return &adapter.Keys{Of: r.keysOf, Replaces: true}
+	return &adapter.Keys{Of: keyReader{s.recordReader()}.keysOf, Replaces: true}
 }
 
 func (r keyReader) keysOf(m *message.Message) (keys []message.TargetKey) {
-	records, _ := r.recordsOf(m.Body, r.reads) // sending it reports that
+	records, _ := r.of(m.Body) // sending it reports that
 	scope := *m
 	scope.Notation, scope.Warn = r.Over(m.Notation), nil
 	values := make([]message.Value, len(r.Key))
@@ -50,7 +45,13 @@ func (r keyReader) keysOf(m *message.Message) (keys []message.TargetKey) {
 // valueOf returns NULL for a column that the record cannot fill.
 func (r keyReader) valueOf(column string, record *message.Message) message.Value {
 	if len(r.Columns) == 0 {
-		row := record.Body.(message.Row)
+		row, isRow := record.Body.(message.Row)
+		if !isRow { // it has its children too
+			row, _, _ = children.OfRecord(record).Fields()
+		}
+		if row.Shape == nil {
+			return message.Value{}
+		}
 		if i, err := row.Shape.Find(column); err == nil && i >= 0 {
 			return row.Values[i]
 		}

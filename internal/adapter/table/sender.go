@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/waybill/waybill/internal/adapter"
+	"github.com/waybill/waybill/internal/adapter/kit/children"
 	"github.com/waybill/waybill/internal/adapter/kit/receipted"
 	"github.com/waybill/waybill/internal/database"
 	"github.com/waybill/waybill/internal/failpoint"
@@ -24,6 +25,7 @@ type SenderSettings struct {
 	Columns    []setting.Named[expr.Expression] `yaml:"columns" doc:"An expression for each column to fill. Without it, fields match columns by name, ignoring case, spaces and underscores."`
 	Ignore     []string                         `yaml:"ignore" doc:"Fields that are not written. Any other field with no column rejects its message."`
 	Round      []string                         `yaml:"round" doc:"Columns whose values may be rounded or cut to fit. Any other value that would be is rejected."`
+	Children   children.List                    `yaml:"children" doc:"Tables that get rows for parts of each record, in the same transaction. An upsert replaces those rows."`
 
 	AllowSkipped bool `yaml:"allow_skipped" default:"false" doc:"A row counts as delivered although a trigger, a rule or a policy passed over it. By default its message fails."`
 	message.Notation
@@ -39,8 +41,24 @@ func (s *SenderSettings) Validate(problems *setting.Problems) {
 			problems.Add(s.Of("key"), "key lists %s twice", name)
 		}
 	}
-	if len(s.Columns) > 0 && len(s.Ignore) > 0 {
-		problems.Add(s.Of("ignore"),
+	checkIgnore(s.At, len(s.Columns), len(s.Ignore), problems)
+	s.Children.CheckMode(s.Mode == "upsert", problems)
+	for child := range s.Children.All() {
+		checkIgnore(child.At, len(child.Columns), len(child.Ignore), problems)
+		if child.Each != nil && len(child.Columns) > 0 && !child.ReadsItem() {
+			problems.Add(child.Of("columns"), "columns writes only what it lists, and none of that reads item; "+
+				"to match the item's fields by name, use join in its place, as in join: {order_id: id}")
+		}
+	}
+	if s.AllowSkipped && s.Mode == "upsert" && len(s.Children) > 0 {
+		problems.Add(s.Of("allow_skipped"), "an upsert that is passed over would still replace the row's children; "+
+			"remove allow_skipped")
+	}
+}
+
+func checkIgnore(at setting.At, columns, ignored int, problems *setting.Problems) {
+	if columns > 0 && ignored > 0 {
+		problems.Add(at.Of("ignore"),
 			"ignore has no effect beside columns, which writes only what it lists; remove one of them")
 	}
 }
@@ -58,8 +76,12 @@ func (s *SenderSettings) NewSender(env adapter.Env) adapter.Sender {
 }
 
 func (s *sender) Traits() adapter.Traits {
+	places := placesOf(s.DB, s.settings.Name)
+	for _, child := range s.settings.Children.Names() {
+		places = append(places, placesOf(s.DB, child)...)
+	}
 	return adapter.Traits{
-		Places:     placesOf(s.DB, s.settings.Name),
+		Places:     places,
 		Databases:  []adapter.DatabaseUse{{DB: s.DB, Advice: s.advice}},
 		Guarantee:  s.Guarantee(),
 		Simulation: s.simulation,
@@ -71,11 +93,14 @@ func (s *sender) Traits() adapter.Traits {
 }
 
 func (s *sender) advice() string {
-	if len(s.settings.Key) > 0 {
-		return fmt.Sprintf("Port %s needs the rights to select from, insert into and update %s.",
-			s.port, s.settings.Name)
+	upserts := len(s.settings.Key) > 0
+	rights := "right to insert into"
+	if upserts {
+		rights = "rights to select from, insert into and update"
+	} else if len(s.settings.Children) > 0 {
+		rights = "rights to select from and insert into"
 	}
-	return fmt.Sprintf("Port %s needs the right to insert into %s.", s.port, s.settings.Name)
+	return fmt.Sprintf("Port %s needs the %s %s.%s", s.port, rights, s.settings.Name, s.settings.Children.Advice(upserts))
 }
 
 func (s *sender) Check(ctx context.Context) (findings adapter.Findings, err error) {
@@ -84,13 +109,19 @@ func (s *sender) Check(ctx context.Context) (findings adapter.Findings, err erro
 		if err != nil {
 			return err
 		}
-		filled := m.key
-		if m.listed != nil {
-			filled = m.listed.columns
+		findings.Warnings = slices.Clone(m.table.Warnings)
+		for _, t := range m.withDescendants() {
+			warnings, err := tx.Catalog().WriteWarnings(ctx, t.table.Table, slices.Concat(t.key, t.listed.columns))
+			if err != nil {
+				return err
+			}
+			more, err := t.table.Check(ctx, tx, t.mayFill(), len(t.key) > 0)
+			findings.Warnings = slices.Concat(findings.Warnings, warnings, more)
+			if err != nil {
+				return err
+			}
 		}
-		warnings, err := tx.Catalog().WriteWarnings(ctx, m.table, filled)
-		findings.Warnings = slices.Concat(m.table.Warnings, warnings)
-		return err
+		return nil
 	})
 	return findings, err
 }
@@ -102,7 +133,7 @@ func (s *sender) preview(ctx context.Context, fields []string) (warnings []strin
 	shape := adapter.RowOf(fields, nil).Shape
 	_ = s.DB.Read(ctx, func(tx *database.Tx) error { // Check reports what goes wrong here
 		m, err := s.settings.mapper(ctx, tx)
-		if err != nil || m.listed != nil {
+		if err != nil || !m.matches {
 			return err
 		}
 		l := m.layoutOf(shape)
@@ -110,7 +141,7 @@ func (s *sender) preview(ctx context.Context, fields []string) (warnings []strin
 			warnings = append(warnings, "every message will be rejected: "+l.err.Error())
 			return nil
 		}
-		more, err := tx.Catalog().WriteWarnings(ctx, m.table, l.columns[len(m.key):]) // Check has told of the key
+		more, err := tx.Catalog().WriteWarnings(ctx, m.table.Table, l.columns[len(m.key):]) // Check told of the key
 		warnings = append(warnings, more...)
 		return err
 	})
@@ -144,6 +175,9 @@ func (s *sender) Send(
 			}
 			return m.write(ctx, tx, slices.Concat(mapped...))
 		})
+	if database.IsRefusal(err) && len(mapped) == 1 {
+		err = s.locate(ctx, t.Mode, mapped[0], err)
+	}
 	if err != nil || !m.table.NoTransactions {
 		return prepared, err
 	}
@@ -153,6 +187,34 @@ func (s *sender) Send(
 		return s.writeEach(ctx, m, mapped, where), nil
 	}
 	return &unprotected, nil
+}
+
+// locate names the row of one message that was refused. It takes a transaction for each trial, since the first error
+// may have ended one, and some triggers do not work under a savepoint.
+func (s *sender) locate(ctx context.Context, mode database.Mode, rows []mappedRow, refusal error) error {
+	located, err := locate(refusal, func(most int) (refusal, _ error) {
+		tx, err := s.DB.Begin(ctx, mode)
+		if err != nil {
+			return nil, err
+		}
+		defer tx.Rollback()
+		m, err := s.settings.mapper(ctx, tx)
+		if err != nil {
+			return nil, err
+		}
+		again, err := m.rowsOf(rows[0].record.message)
+		if err != nil {
+			return nil, err
+		}
+		if err = m.writeFirst(ctx, tx, again, most); database.IsRefusal(err) {
+			return err, nil
+		}
+		return nil, err
+	})
+	if err != nil {
+		return refusal
+	}
+	return located
 }
 
 // unprotectedBatch is how many messages a crash can leave in doubt at a table without transactions.

@@ -39,9 +39,11 @@ func (c candidates) from(i int) candidates { return candidates{c.places[i:], c.r
 // whether few of them are bad or many.
 func (s sifter) write(ctx context.Context, mapped [][]mappedRow) error {
 	if s.tx.DB.Dialect.Facts().Savepoint.Confines {
-		traits, err := s.tx.Catalog().Traits(ctx, s.mapper.table)
-		if err != nil || traits.HasTriggers {
-			return cmp.Or(err, errCannotSift)
+		for _, t := range s.mapper.withDescendants() {
+			traits, err := s.tx.Catalog().Traits(ctx, t.table.Table)
+			if err != nil || traits.HasTriggers {
+				return cmp.Or(err, errCannotSift)
+			}
 		}
 	}
 	rest, length, err := s.rehearse(ctx, candidates{s.prepared.Included, mapped})
@@ -53,6 +55,9 @@ func (s sifter) write(ctx context.Context, mapped [][]mappedRow) error {
 		length = min(length, len(rest.places))
 		run := slices.Concat(rest.rows[:length]...)
 		refusal, err := s.tx.Try(ctx, func() error { return s.mapper.write(ctx, s.tx, run) })
+		if length == 1 && refusal != nil && err == nil {
+			refusal, err = s.locate(ctx, run, refusal)
+		}
 		switch {
 		case err != nil:
 			return cmp.Or(refusal, err) // if a refusal has undone the whole transaction, the host halves the batch
@@ -76,10 +81,25 @@ func (s sifter) write(ctx context.Context, mapped [][]mappedRow) error {
 	return nil
 }
 
+// locate names the row of one message that was refused.
+func (s sifter) locate(ctx context.Context, rows []mappedRow, refusal error) (located, err error) {
+	undo := errors.New("it was only a trial")
+	return locate(refusal, func(most int) (refusal, err error) {
+		refusal, err = s.tx.Try(ctx, func() error { return cmp.Or(s.mapper.writeFirst(ctx, s.tx, rows, most), undo) })
+		if errors.Is(refusal, undo) {
+			return nil, err
+		}
+		return refusal, err
+	})
+}
+
 // rehearse lets the database name bad messages, if it can. It returns those that are left, and how many of them are
 // worth trying at once.
 func (s sifter) rehearse(ctx context.Context, all candidates) (rest candidates, length int, _ error) {
-	rehearsal := database.Rehearsal{Table: s.mapper.table, KeyLength: len(s.mapper.key), Within: siftFor}
+	rehearsal := database.Rehearsal{Table: s.mapper.table.Table, KeyLength: len(s.mapper.key), Within: siftFor}
+	if len(s.mapper.children) > 0 {
+		return all, 1, nil
+	}
 	for _, rows := range all.rows {
 		// An ordered port stops at its first bad message, and the rows of one message may depend on each other.
 		if s.ordered || len(rows) != 1 || !slices.Equal(rows[0].columns, all.rows[0][0].columns) {

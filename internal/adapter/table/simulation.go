@@ -9,7 +9,6 @@ import (
 
 	"github.com/waybill/waybill/internal/adapter"
 	"github.com/waybill/waybill/internal/database"
-	"github.com/waybill/waybill/internal/format"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/setting"
 )
@@ -166,58 +165,4 @@ func (v *Values) statusAfter(outcome message.Outcome) message.Outcome {
 		return message.OutcomeDone
 	}
 	return message.Undecided
-}
-
-func (s *sender) simulation() adapter.Simulation {
-	simulation := adapter.Simulation{
-		Output: adapter.TableRows,
-		Tables: []adapter.TableName{{Connection: s.settings.Connection, Table: s.settings.Name}},
-		Send:   s.simulateSend,
-	}
-	for _, column := range s.settings.Columns {
-		simulation.Columns = append(simulation.Columns, column.Value.Fields().Names()...)
-	}
-	return simulation
-}
-
-func (s *sender) simulateSend(
-	_ context.Context, _ adapter.SendAttempt, msg *message.Message, tables adapter.Tables, _ adapter.Sample,
-) (sent adapter.Sent, _ error) {
-	table := tables(s.settings.Connection, s.settings.Name)
-	if table == nil {
-		table = &adapter.Described{Table: s.tableFor(msg)}
-	}
-	m, err := s.settings.mapperOf(table.Table)
-	if err != nil {
-		return sent, err
-	}
-	rows, err := m.rowsOf(msg)
-	if err != nil {
-		return sent, err
-	}
-	write := adapter.Write{Connection: s.settings.Connection, Table: s.settings.Name}
-	for _, row := range rows {
-		if err := table.Unfilled(row.columns); err != nil && len(m.key) == 0 {
-			return sent, err
-		}
-		for i, column := range row.columns {
-			if !column.Nullable && row.values[i].Kind == message.Null {
-				return sent, message.Rejected.Errorf("column %s cannot be NULL", column.Name)
-			}
-		}
-		write.Rows = append(write.Rows, adapter.RowOf(database.Names(row.columns), row.values))
-	}
-	return adapter.Sent{Writes: []adapter.Write{write}}, nil
-}
-
-// tableFor makes up a table with a column for all that the port would write of the message.
-func (s *sender) tableFor(msg *message.Message) *database.Table {
-	names := setting.Names(s.settings.Columns)
-	if len(names) == 0 {
-		records, _ := format.Records(msg.Body) // the mapper says what is wrong with it
-		for _, record := range records {
-			names = append(names, record.Shape.Names()...)
-		}
-	}
-	return adapter.OpenTable(s.settings.Name, slices.Concat(names, s.settings.Key, s.settings.Round)...)
 }

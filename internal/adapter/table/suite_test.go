@@ -18,6 +18,19 @@ func TestTheSenderPassesTheSuite(t *testing.T) {
 	})
 }
 
+// The suite looks at the children, each of which must have a parent of its own.
+func TestTheSenderOfChildrenPassesTheSuite(t *testing.T) {
+	adaptertest.Sender(t, &table.SenderSettings{}, func(t *testing.T) adaptertest.Target {
+		db := testdb.SQLite(t)
+		target := adaptertest.TableTarget(db, true)
+		db.Exec("CREATE TABLE boxes (id "+db.Identity()+", label text UNIQUE)",
+			"ALTER TABLE items ADD box int REFERENCES boxes")
+		target.Settings = "connection: db, name: boxes, columns: {label: body.item}, " +
+			"children: {name: items, columns: {box: parent.id, item: parent.label}}"
+		return target
+	})
+}
+
 func TestTheSourcePassesTheSuite(t *testing.T) {
 	for name, tracking := range map[string]string{
 		"with a claim":    "{status: status, claim: claim}",

@@ -40,7 +40,8 @@ func (Language) Compile(source string, scope lang.Scope) (lang.Program, error) {
 	}
 	compiled := &program{code: code, uses: patch.uses}
 	compiled.uses.IsConstant = !patch.readsOutside && !patch.uses.CallsModule
-	if patch.isBodyField && len(patch.uses.Fields) == 1 {
+	compiled.uses.Path = patch.path
+	if len(patch.path) == 2 && patch.path[0] == "body" && len(patch.uses.Fields) == 1 {
 		compiled.column = &column{name: patch.uses.Fields[0].Name}
 	}
 	return compiled, nil

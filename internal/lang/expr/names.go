@@ -110,7 +110,10 @@ func (p *patcher) reference(n *ast.IdentifierNode) ast.Node {
 		return p.refer(readField(name, ""), name)
 	case isVariable:
 		p.noteRead(name)
-		return read(variableInput, func(e *evaluation, _ []any) (any, error) { return live(e.Variables[name]), nil })
+		node := read(variableInput, func(e *evaluation, _ []any) (any, error) { return live(e.Variables[name]), nil })
+		p.variables[node] = len(p.uses.Members)
+		p.uses.Members = append(p.uses.Members, lang.Member{Variable: name})
+		return node
 	}
 	return p.fail(n, "unknown name "+name, p.hint(name))
 }

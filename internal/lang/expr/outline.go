@@ -14,8 +14,8 @@ type outline struct {
 	locals []string
 	// callees are the f of f(...), and receivers the x of x.f(...).
 	callees, receivers []ast.Node
-	// isBodyField says that the last node, which in the end is the whole expression, is body.NAME.
-	isBodyField bool
+	// path is set if the last node, which in the end is the whole expression, is a name with members and no more.
+	path []string
 	// root is where the last node stands.
 	root *ast.Node
 }
@@ -23,11 +23,8 @@ type outline struct {
 // Visit implements ast.Visitor.
 func (o *outline) Visit(node *ast.Node) {
 	o.defaulted = append(o.defaulted, defaulted(*node)...)
-	o.isBodyField, o.root = false, node
+	o.path, o.root = pathOf(*node), node
 	switch n := (*node).(type) {
-	case *ast.MemberNode:
-		_, isNamed := n.Property.(*ast.StringNode)
-		o.isBodyField = isNamed && nameOf(n.Node) == "body"
 	case *ast.ConditionalNode:
 		if n.Cond == n.Exp1 {
 			o.shortConditions = append(o.shortConditions, n)
@@ -40,6 +37,19 @@ func (o *outline) Visit(node *ast.Node) {
 		}
 		o.callees = append(o.callees, n.Callee)
 	}
+}
+
+func pathOf(node ast.Node) []string {
+	switch n := node.(type) {
+	case *ast.IdentifierNode:
+		return []string{n.Value}
+	case *ast.MemberNode:
+		name, isNamed := n.Property.(*ast.StringNode)
+		if before := pathOf(n.Node); isNamed && before != nil {
+			return append(before, name.Value)
+		}
+	}
+	return nil
 }
 
 // nameOf returns "" for a node that is no name.

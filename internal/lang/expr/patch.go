@@ -24,7 +24,9 @@ type patcher struct {
 	source []rune
 	// references are the nodes that stand for a name of the scope.
 	references map[ast.Node]string
-	uses       lang.Uses
+	// variables are the nodes that read one, each with its place among the Members of uses.
+	variables map[ast.Node]int
+	uses      lang.Uses
 	// readsOutside says that it reads a name of the scope, or the clock.
 	readsOutside bool
 	err          error
@@ -34,6 +36,7 @@ type patcher struct {
 // a float; floats are read again from the source.
 func newPatcher(source string, tokens []lexer.Token, scope lang.Scope) *patcher {
 	p := &patcher{scope: scope, source: []rune(source), references: map[ast.Node]string{}}
+	p.variables = map[ast.Node]int{}
 	for _, token := range slices.Backward(tokens) {
 		digits := strings.ReplaceAll(token.Value, "_", "")
 		if token.Kind != lexer.Number || !reading.IsDigits(digits) {
@@ -133,11 +136,15 @@ func (p *patcher) member(n *ast.MemberNode) ast.Node {
 	}
 	hasDefault := slices.Contains(p.defaulted, n)
 	if name, ok := n.Property.(*ast.StringNode); ok {
+		field := lang.Field{Name: name.Value, HasDefault: hasDefault}
+		place, isOfVariable := p.variables[n.Node]
 		switch owner := p.references[n.Node]; {
+		case isOfVariable:
+			p.uses.Members[place].Field = field
 		case slices.Contains(p.scope.Messages, owner):
 			return p.messageField(owner, name)
 		case owner == "body":
-			p.uses.Fields = p.uses.Fields.With(lang.Field{Name: name.Value, HasDefault: hasDefault})
+			p.uses.Fields = p.uses.Fields.With(field)
 		}
 	}
 	return read(memberInput, func(e *evaluation, arguments []any) (any, error) {

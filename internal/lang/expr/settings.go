@@ -18,7 +18,18 @@ type Expression struct{ lang.Expression }
 
 // Compile implements setting.Compiler.
 func (e *Expression) Compile(text string, environment any) error {
-	compiled, err := scopeOfSetting(environment).Compile(text)
+	return e.compile(text, scopeOfSetting(environment))
+}
+
+// CompileInLoop is Compile for a setting that is evaluated many times for one message, with those variables.
+func (e *Expression) CompileInLoop(text string, environment any, variables ...string) error {
+	scope := scopeOfSetting(environment)
+	scope.Variables, scope.InLoop = variables, true
+	return e.compile(text, scope)
+}
+
+func (e *Expression) compile(text string, scope lang.Scope) error {
+	compiled, err := scope.Compile(text)
 	if err == nil {
 		e.Expression = *compiled
 	}

@@ -61,3 +61,13 @@ func (db *DB) InZone(name string) *time.Location {
 	db.URL += db.spelling.inZone(db, zone)
 	return zone
 }
+
+// Identity declares a primary key that the database numbers from 1.
+func (db *DB) Identity() string {
+	return db.Pick(map[string]string{
+		"sqlite":    "integer PRIMARY KEY",
+		"postgres":  "int GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
+		"mariadb":   "int AUTO_INCREMENT PRIMARY KEY",
+		"sqlserver": "int IDENTITY PRIMARY KEY",
+	})
+}
