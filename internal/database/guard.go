@@ -140,22 +140,35 @@ func (g *guard) close() {
 	watchdog.Run(ctx, 0, closeSession)
 }
 
-// stoppable returns a visitor that does nothing after stop, since a call that was left behind may still bring rows.
+// A gate lets a driver call back until it is closed, since a call that was left behind may still go on.
+type gate struct {
+	pulse    *watchdog.Pulse
+	mu       sync.Mutex
+	isClosed bool
+}
+
+func newGate(ctx context.Context) *gate { return &gate{pulse: watchdog.Of(ctx)} }
+
+func (g *gate) pass(work func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.isClosed {
+		g.pulse.Beat()
+		work()
+	}
+}
+
+func (g *gate) close() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.isClosed = true
+}
+
+// stoppable returns a visitor that does nothing after stop.
 func stoppable(ctx context.Context, visit Visitor) (_ Visitor, stop func()) {
 	if visit == nil {
 		return nil, func() {}
 	}
-	var mu sync.Mutex
-	pulse := watchdog.Of(ctx)
-	stop = func() {
-		mu.Lock()
-		defer mu.Unlock()
-		visit = func([]message.Value) {}
-	}
-	return func(row []message.Value) {
-		mu.Lock()
-		defer mu.Unlock()
-		pulse.Beat()
-		visit(row)
-	}, stop
+	gate := newGate(ctx)
+	return func(row []message.Value) { gate.pass(func() { visit(row) }) }, gate.close
 }

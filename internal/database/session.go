@@ -33,6 +33,24 @@ type Session struct {
 	// Rehearse writes rows one by one, in few round trips, going on after those that are refused. Its caller undoes
 	// them all. It is nil if the product cannot do that, and finding bad rows then takes some round trips for each.
 	Rehearse func(ctx context.Context, rehearsal Rehearsal) (Rehearsed, error)
+	// Stream is Writer.Append with no echo, for the rows and then all that more gives, in few statements. It is nil if
+	// a long statement is no faster than several short ones.
+	Stream func(ctx context.Context, table *Table, columns []*Column, rows [][]message.Value, more MoreRows) error
+	// Pipeline makes the first of the runs in one round trip, up to one that fails, and returns the responses of those
+	// that succeeded. An error is that of the next. It makes no run that could end the transaction, and so may make
+	// none. It is nil if the driver cannot do that, and each run then takes a round trip or more.
+	Pipeline func(ctx context.Context, script *Script, runs []Run) ([]Response, error)
+}
+
+// MoreRows gives the next rows, or none to end a stream. Those that came before may then be overwritten.
+type MoreRows func() [][]message.Value
+
+// A Run is one use of a script.
+type Run struct {
+	// Params has a value for each of the script's.
+	Params []message.Value
+	// Guarded asks for Facts.Savepoint to be set before it. The caller has seen to that for the first run.
+	Guarded bool
 }
 
 // A Rehearsal is rows for Writer.Insert or, with a KeyLength, for Writer.Upsert.

@@ -19,6 +19,34 @@ func (t TxScripts) Run(
 	return runScript(ctx, t.tx, script, run)
 }
 
+// A Ran is what Run returns.
+type Ran struct {
+	Response Response
+	Escaped  bool
+	Err      error
+}
+
+// RunSome makes the first of the runs, and as many more as can share its round trip. Only the last of those can have
+// failed or escaped.
+func (t TxScripts) RunSome(ctx context.Context, script *Script, runs []Run) (made []Ran) {
+	if len(runs) > 1 && t.tx.guard.session.Pipeline != nil {
+		responses, escaped, err := runUserSQL(ctx, t.tx, func(s *Session) ([]Response, error) {
+			return s.Pipeline(ctx, script, runs)
+		})
+		for _, response := range responses {
+			made = append(made, Ran{Response: response})
+		}
+		if err != nil { // a connection that is lost after the last answer counts against the last run
+			return append(made[:min(len(made), len(runs)-1)], Ran{Escaped: escaped, Err: err})
+		}
+	}
+	if len(made) > 0 {
+		return made
+	}
+	response, escaped, err := t.Run(ctx, script, runs[0].Params)
+	return []Ran{{response, escaped, err}}
+}
+
 // RunCounted is Run for a script with no parameters whose results are not wanted. It adds up the rows that its
 // statements matched; where a script is one batch, those of the last statement.
 func (t TxScripts) RunCounted(ctx context.Context, script *Script) (count int64, escaped bool, _ error) {

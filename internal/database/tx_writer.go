@@ -75,6 +75,24 @@ func (w TxWriter) Append(
 	return do(ctx, w.tx, func(s *Session) error { return s.Writer.Append(ctx, table, columns, rows, echo) })
 }
 
+// Stream is Append with no echo. Where that is faster, it also writes all that more gives, which must not use the
+// transaction.
+func (w TxWriter) Stream(
+	ctx context.Context, table *Table, columns []*Column, rows [][]message.Value, more MoreRows,
+) error {
+	if w.tx.guard.session.Stream == nil {
+		return w.Append(ctx, table, columns, rows, nil)
+	}
+	gate := newGate(ctx)
+	defer gate.close()
+	return do(ctx, w.tx, func(s *Session) error {
+		return s.Stream(ctx, table, columns, rows, func() (next [][]message.Value) {
+			gate.pass(func() { next = more() })
+			return next
+		})
+	})
+}
+
 // Rehearse finds rows that the database refuses, and writes none. It tries no row where the product, or the login,
 // has no quick way to.
 func (w TxWriter) Rehearse(ctx context.Context, rehearsal Rehearsal) (rehearsed Rehearsed, _ error) {

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"context"
 	"iter"
 	"slices"
 	"time"
@@ -10,10 +9,8 @@ import (
 )
 
 // ahead runs a sequence in a goroutine of its own, so that the next batch is made while the database takes the last.
-// It keeps the transaction alive however long the file is read without a write.
-func ahead(
-	ctx context.Context, l *layout, tx func() *database.Tx, batches iter.Seq2[batch, error],
-) iter.Seq2[batch, error] {
+// While none comes, it gives an empty one now and then, for which the caller must ping the transaction.
+func (l *layout) ahead(batches iter.Seq2[batch, error]) iter.Seq2[batch, error] {
 	if l.asks() {
 		return batches
 	}
@@ -34,20 +31,23 @@ func ahead(
 				}
 			}
 		}()
+		defer func() {
+			close(enough)
+			for range made { // until the goroutine has let go of what it shares with the caller
+			}
+		}()
 		for tick := time.Tick(database.PingEvery); ; {
+			var b batch
+			more := true
 			select {
 			case <-tick:
-				tx().Ping(ctx)
-			case b, more := <-made:
-				if !more && failure != nil {
-					yield(batch{}, failure)
-				}
-				if !more || !yield(b, nil) {
-					close(enough)
-					for range made { // until the goroutine has let go of what it shares with the caller
-					}
-					return
-				}
+			case b, more = <-made:
+			}
+			if !more && failure != nil {
+				yield(batch{}, failure)
+			}
+			if !more || !yield(b, nil) {
+				return
 			}
 		}
 	}

@@ -52,22 +52,30 @@ func (p *pass) write(ctx context.Context) error {
 	if counted {
 		batches = p.counting(batches)
 	}
-	var done int64
-	for b, err := range ahead(ctx, p.layout, p.run.transaction, batches) {
-		p.dry = p.dry || b.problems >= mostListed || p.locator.refused >= mostRefused
-		if err == nil && !p.dry {
+	next, stop := iter.Pull2(p.ahead(batches))
+	defer stop()
+	in := &feed{pass: p, pull: next, atOnce: 1}
+	// Only where nothing else is asked of the database between two batches can one statement take several.
+	streams := counted && p.load.Mode != Upsert && !p.run.immediate && !p.asks()
+	for b, more := in.next(); more; b, more = in.next() {
+		var err error
+		switch {
+		case len(b.rows) == 0:
+			p.run.tx.Ping(ctx)
+		case p.dry:
+		case streams:
+			err = p.againIfRefused(in.stream(ctx, b))
+			failpoint.Reached("load.written")
+		default:
 			err = p.writeBatch(ctx, b, counted)
 			failpoint.Reached("load.written")
 		}
 		if err != nil {
 			return err
 		}
-		done += int64(len(b.rows))
-		doing := "loading"
-		if p.dry {
-			doing = "checking"
-		}
-		p.data.showProgress(doing, p.Target, done)
+	}
+	if in.failure != nil {
+		return in.failure
 	}
 	p.found.merge(&f.found)
 	return p.locator.retryOrphans(ctx)
@@ -103,14 +111,19 @@ func (p *pass) writeBatch(ctx context.Context, b batch, counted bool) error {
 		return err
 	}
 	err := p.store(ctx, b, func(row []message.Value) { p.tally.count(row, isStored, Position{}) })
-	if database.IsRefusal(err) {
-		p.locating = true
-		return errAgain
-	}
 	if err == nil && !counted {
 		p.countSent(b)
 	}
-	return err
+	return p.againIfRefused(err)
+}
+
+// againIfRefused takes the error of a write, and asks for a run that locates the rows at fault.
+func (p *pass) againIfRefused(err error) error {
+	if !database.IsRefusal(err) {
+		return err
+	}
+	p.locating = true
+	return errAgain
 }
 
 func (p *pass) store(ctx context.Context, b batch, echo database.Visitor) (err error) {

@@ -225,5 +225,13 @@ func (r *readBack) changesMade(ctx context.Context) (changes, error) {
 
 // reread gives the same batches as were written.
 func (r *readBack) reread(ctx context.Context) iter.Seq2[batch, error] {
-	return ahead(ctx, r.layout, r.tx, (&fitter{layout: r.layout, data: r.data}).batches(ctx))
+	return func(yield func(batch, error) bool) {
+		for b, err := range r.ahead((&fitter{layout: r.layout, data: r.data}).batches(ctx)) {
+			if err == nil && len(b.rows) == 0 {
+				r.tx().Ping(ctx)
+			} else if !yield(b, err) {
+				return
+			}
+		}
+	}
 }

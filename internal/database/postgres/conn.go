@@ -117,7 +117,10 @@ func (c *conn) Scan(ctx context.Context, sql string, params []message.Value, vis
 }
 
 func (c *conn) resultSet(ctx context.Context, sql string, params ...message.Value) (database.ResultSet, error) {
-	result := c.send(ctx, sql, params)
+	return readSet(c.send(ctx, sql, params))
+}
+
+func readSet(result *pgconn.ResultReader) (database.ResultSet, error) {
 	columns := resultColumns(result.FieldDescriptions())
 	rows, err := readRows(result)
 	return database.ResultSet{Columns: columns, Rows: rows}, err

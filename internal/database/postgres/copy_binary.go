@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"encoding/binary"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,23 +33,32 @@ var packers = map[string]packer{
 	"timestamp with time zone":    {message.Instant, packMoment},
 }
 
-// binaryCopy returns rows in the binary format of COPY, which the server takes in two thirds of the time that text
-// needs. It returns nil if any column or value has no packer, such as a date that is infinity.
-func binaryCopy(columns []*database.Column, rows [][]message.Value) *copyData {
-	chosen := make([]packer, len(columns))
+// rowPackers has one for each column. That of a type which has none is zero.
+type rowPackers []packer
+
+func packersOf(columns []*database.Column) rowPackers {
+	chosen := make(rowPackers, len(columns))
 	for i, column := range columns {
 		chosen[i] = packers[unsized(column)]
-		if chosen[i].pack == nil {
-			return nil
-		}
 	}
+	return chosen
+}
+
+// take reports whether every value has a packer. A date that is infinity, for one, has not.
+func (p rowPackers) take(rows [][]message.Value) bool {
 	for _, row := range rows {
 		for i, value := range row {
-			if value.Kind != chosen[i].kind && value.Kind != message.Null {
-				return nil
+			if value.Kind != p[i].kind && value.Kind != message.Null {
+				return false
 			}
 		}
 	}
+	return !slices.ContainsFunc(p, func(one packer) bool { return one.pack == nil })
+}
+
+// binaryCopy returns rows in the binary format of COPY, which the server takes in two thirds of the time that text
+// needs.
+func binaryCopy(chosen rowPackers, rows [][]message.Value) *copyData {
 	const (
 		signature          = "PGCOPY\n\xff\r\n\x00"
 		noFlagsOrExtension = "\x00\x00\x00\x00\x00\x00\x00\x00"

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/waybill/waybill/internal/database"
 	"github.com/waybill/waybill/internal/message"
 )
 
@@ -12,6 +13,7 @@ import (
 type copyData struct {
 	format         string
 	rows           [][]message.Value
+	more           database.MoreRows // or nil
 	appendRow      func(data []byte, row []message.Value) []byte
 	end            string
 	buffer, unread []byte
@@ -23,6 +25,11 @@ func (c *copyData) Read(p []byte) (int, error) {
 		for len(c.rows) > 0 && len(c.buffer) <= len(p)/2 {
 			c.buffer = c.appendRow(c.buffer, c.rows[0])
 			c.rows = c.rows[1:]
+		}
+		if len(c.rows) == 0 && c.more != nil {
+			if c.rows = c.more(); len(c.rows) == 0 {
+				c.more = nil
+			}
 		}
 		if len(c.rows) == 0 {
 			c.buffer = append(c.buffer, c.end...)

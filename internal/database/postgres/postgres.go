@@ -94,14 +94,17 @@ func (dialect) Connect(ctx context.Context, at database.Address) (*database.Sess
 	}
 	c := &conn{pg: pg}
 	c.params = kit.ParamChecker{Lexicon: facts.Lexicon, Describe: catalog{c}.describeWritten}
+	userSQL := &scripts{conn: c}
 	return &database.Session{
 		Conn:     c,
 		Catalog:  catalog{c},
 		Writer:   writer{c},
-		Scripts:  &scripts{conn: c},
+		Scripts:  userSQL,
 		Routines: routines{c},
 		Evict:    c.evict,
 		Rehearse: c.rehearse,
+		Stream:   writer{c}.stream,
+		Pipeline: userSQL.pipeline,
 	}, nil
 }
 

@@ -42,18 +42,29 @@ func (s *scripts) Run(
 	}
 	for _, statement := range script.Statements {
 		s.left = s.left || s.isOutside()
-		set, err := s.conn.resultSet(ctx, statement.Render(placeholder), statement.Take(params)...)
-		if triedToCommit(err) && !script.CommitsItself.Swap(true) {
-			err = errRunsOutside
-		}
+		err := addResult(&response, s.conn.send(ctx, statement.Render(placeholder), statement.Take(params)))
 		if err != nil {
-			return database.Response{}, err
-		}
-		if len(set.Columns) > 0 {
-			response.Sets = append(response.Sets, set)
+			return database.Response{}, learnFrom(err, script)
 		}
 	}
 	return response, nil
+}
+
+// addResult adds a statement's result set, if it has one.
+func addResult(response *database.Response, result *pgconn.ResultReader) error {
+	set, err := readSet(result)
+	if len(set.Columns) > 0 {
+		response.Sets = append(response.Sets, set)
+	}
+	return err
+}
+
+// learnFrom returns the error of a script, unless that shows for the first time that it needs to commit.
+func learnFrom(err error, script *database.Script) error {
+	if triedToCommit(err) && !script.CommitsItself.Swap(true) {
+		return errRunsOutside
+	}
+	return err
 }
 
 func triedToCommit(err error) bool {

@@ -148,8 +148,7 @@ func withCasts(columns []*database.Column) []*database.Column {
 	return typed
 }
 
-// Append uses COPY, unless it has to return the rows. Only here is it binary: a type that was altered a moment ago
-// could misread that, which the read-back would show.
+// Append uses COPY, unless it has to return the rows.
 func (w writer) Append(
 	ctx context.Context,
 	table *database.Table,
@@ -162,11 +161,40 @@ func (w writer) Append(
 		insert.After = " RETURNING " + database.ReadList(columns)
 		return insert.Run(ctx, kit.Echoing(w.conn, echo), rows)
 	}
-	if data := binaryCopy(columns, rows); data != nil && !table.NoBulk {
-		_, err := w.copyIn(ctx, table, columns, data)
-		return err
+	return w.stream(ctx, table, columns, rows, func() [][]message.Value { return nil })
+}
+
+// stream keeps one COPY going while its format serves, since each costs the server as much as a thousand rows do.
+// Only here is it binary: a type that was altered a moment ago could misread that, which the read-back would show.
+func (w writer) stream(
+	ctx context.Context,
+	table *database.Table,
+	columns []*database.Column,
+	rows [][]message.Value,
+	more database.MoreRows,
+) error {
+	if table.NoBulk {
+		return w.Insert(ctx, table, columns, rows)
 	}
-	return w.Insert(ctx, table, columns, rows)
+	if packers := packersOf(columns); packers.take(rows) {
+		data := binaryCopy(packers, rows)
+		var others [][]message.Value
+		data.more = func() [][]message.Value {
+			next := more()
+			if !packers.take(next) {
+				others, next = next, nil
+			}
+			return next
+		}
+		if _, err := w.copyIn(ctx, table, columns, data); err != nil || len(others) == 0 {
+			return err
+		}
+		rows = others
+	}
+	data := textCopy(rows)
+	data.more = more
+	_, err := w.copyIn(ctx, table, columns, data)
+	return err
 }
 
 func (w writer) CheckDeferred(ctx context.Context) error {

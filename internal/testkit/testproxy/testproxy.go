@@ -16,6 +16,7 @@ type Proxy struct {
 	mu      sync.Mutex
 	left    int // writes of clients until it hangs, or below 0
 	hung    chan struct{}
+	writes  int
 	sockets []net.Conn
 }
 
@@ -76,9 +77,17 @@ func (p *Proxy) Reset() {
 	p.sockets = nil
 }
 
+// Writes counts those of clients so far, which is about the number of round trips.
+func (p *Proxy) Writes() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.writes
+}
+
 func (p *Proxy) passes() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.writes++
 	if p.left != 0 {
 		p.left = max(-1, p.left-1)
 		return true
