@@ -57,9 +57,6 @@ func announceReaders(a *App, source *ReceivePort) {
 		if !port.Listens(source.Name) {
 			continue
 		}
-		if source.Mapper == nil && port.Filter != nil && len(port.Filter.Fields()) > 0 {
-			source.Decoder.ExpectFilter()
-		}
 		traits := port.Sender.Traits()
 		switch {
 		case port.Filter != nil && len(port.Filter.Fields()) == 0: // it may pass over some files unread

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/waybill/waybill/internal/format/codec"
 )
 
 // A Language turns source into programs.
@@ -35,6 +37,9 @@ type Uses struct {
 	Members []Member
 	// Path is set if the program is a name with members and no more, as body.Lines.Line is. It has each of those words.
 	Path []string
+	// Body is all that it reads of that body, at any depth. ReadsID says that it reads the arrival's id.
+	Body    codec.Selection
+	ReadsID bool
 	// CallsModule says that it calls a function of a module, and so may warn.
 	CallsModule bool
 	// IsConstant says that it gives the same whenever it runs: it reads no name, no module and no clock.
@@ -67,6 +72,8 @@ func (u Uses) With(other Uses) Uses {
 		Names:       slices.Compact(slices.Sorted(slices.Values(slices.Concat(u.Names, other.Names)))),
 		Fields:      u.Fields.With(other.Fields...),
 		Members:     slices.Concat(u.Members, other.Members),
+		Body:        u.Body.With(other.Body),
+		ReadsID:     u.ReadsID || other.ReadsID,
 		CallsModule: u.CallsModule || other.CallsModule,
 		IsConstant:  u.IsConstant && other.IsConstant,
 	}

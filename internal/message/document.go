@@ -34,6 +34,8 @@ type Document struct {
 	Lines bool `json:"lines,omitempty"`
 	// Bare says that Data is one XML element just as xml.Append writes it, so that it need not be read to be written.
 	Bare bool `json:"bare,omitempty"`
+	// Root is where the root element of a large XML document stands, if that has been found well-formed.
+	Root xml.Span `json:"root,omitzero"`
 	// Attributes are the members of a map's JSON that were copied from attributes, and are written as those in XML.
 	Attributes []Attribute `json:"attributes,omitempty"`
 	// Header is set if the document stands for a result that has no rows, and has its columns.
@@ -85,6 +87,6 @@ func (d *Document) IsLike(other *Document) bool {
 	return d.Format == other.Format && d.DocType == other.DocType && d.Encoding == other.Encoding &&
 		d.Options == other.Options && d.Bare == other.Bare && d.Header == other.Header &&
 		d.Lines == other.Lines && slices.Equal(d.Attributes, other.Attributes) &&
-		d.Layers == other.Layers &&
+		d.Layers == other.Layers && d.Root == other.Root &&
 		d.Raw == other.Raw && d.Part == other.Part && d.Blob == other.Blob && slices.Equal(d.Ancestors, other.Ancestors)
 }

@@ -120,9 +120,6 @@ func (d *Decoder) ExpectWriter(encoder Encoder) {
 	}
 }
 
-// ExpectFilter says that a filter reads the fields of the port's messages, so that one reading can serve both.
-func (d *Decoder) ExpectFilter() { d.port.HasFilter = true }
-
 // ExpectLoad is ExpectReader for a load, which deals with rows of totals itself.
 func (d *Decoder) ExpectLoad() { d.port.HasLoad = true }
 
@@ -141,8 +138,17 @@ func (d *Decoder) Inspects() bool {
 // one that is not well-formed gives only an error. A part that is bad by itself has a Fault, and a raw body.
 // A document that is still in a layer gives the files inside that, each raw too.
 func (d *Decoder) Parts(raw *message.Document, props map[string]string) iter.Seq2[message.Entry, error] {
+	return d.PartsToFilter(raw, props, nil)
+}
+
+// PartsToFilter is Parts for a caller that reads those fields of each, as codec.Port.Filtered describes.
+func (d *Decoder) PartsToFilter(
+	raw *message.Document, props map[string]string, fields *codec.Selection,
+) iter.Seq2[message.Entry, error] {
 	return func(yield func(message.Entry, error) bool) {
-		err := d.emitParts(raw, props, func(entry message.Entry) error {
+		port := d.port
+		port.Debatch, port.Inspector, port.Filtered = (*codec.Debatch)(d.settings.Debatch), &d.inspector, fields
+		err := d.emitParts(&port, raw, props, func(entry message.Entry) error {
 			if !yield(entry, nil) {
 				return codec.ErrEnough
 			}
@@ -157,14 +163,14 @@ func (d *Decoder) Parts(raw *message.Document, props map[string]string) iter.Seq
 	}
 }
 
-func (d *Decoder) emitParts(raw *message.Document, props map[string]string, emit codec.Emit) error {
+func (d *Decoder) emitParts(port *codec.Port, raw *message.Document, props map[string]string, emit codec.Emit) error {
 	if d.isWrapped(raw) {
 		return openLayer(d.layers[raw.Layers], raw, props, emit)
 	}
 	document := d.recognise(*raw, props)
 	pointMayGroup := d.survey(*document)
 	defer pointMayGroup() // so that nothing reads the document afterwards
-	return d.split(document, props, func(entry message.Entry) error {
+	return d.split(port, document, props, func(entry message.Entry) error {
 		entry.Provenance.PointMayGroup = pointMayGroup()
 		return emit(entry)
 	})
@@ -207,7 +213,7 @@ func (d *Decoder) survey(file message.Document) (pointMayGroup func() bool) {
 	return pointMayGroup
 }
 
-func (d *Decoder) split(document *message.Document, props map[string]string, emit codec.Emit) error {
+func (d *Decoder) split(port *codec.Port, document *message.Document, props map[string]string, emit codec.Emit) error {
 	found := format.Named(document.Format)
 	if d.settings.Debatch.hasPath() && !found.SplitsByXPath {
 		return fmt.Errorf("debatch is an XPath, and this is %s; set format: xml, or a mask that takes only XML",
@@ -217,8 +223,6 @@ func (d *Decoder) split(document *message.Document, props map[string]string, emi
 	if d.own.Split != nil && document.Format == d.settings.Format {
 		split = d.own.Split
 	}
-	port := d.port
 	port.HasReader = port.HasReader || slices.Contains(d.converted, document.Format)
-	port.Debatch, port.Inspector = (*codec.Debatch)(d.settings.Debatch), &d.inspector
-	return split(&port, document, props, emit)
+	return split(port, document, props, emit)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/waybill/waybill/internal/box"
+	"github.com/waybill/waybill/internal/format/codec"
 	"github.com/waybill/waybill/internal/message"
 )
 
@@ -46,9 +47,20 @@ func (a Audience) only(name string) Audience {
 	return a
 }
 
-// match returns those who take the message. One whose filter fails gets it with that fault, so that it is suspended
+// fields returns what the ports' filters read of a body.
+func (a Audience) fields() codec.Selection {
+	fields := codec.Nothing()
+	for _, port := range a.Ports {
+		if port.Filter != nil {
+			fields = fields.With(port.Filter.Uses().Body)
+		}
+	}
+	return fields
+}
+
+// match appends those who take the message. One whose filter fails gets it with that fault, so that it is suspended
 // for that subscriber alone. An error means that a filter cannot run just now.
-func (a Audience) match(m *message.Message) (to []box.Subscriber, _ error) {
+func (a Audience) match(m *message.Message, to []box.Subscriber) ([]box.Subscriber, error) {
 	for i := range a.Ports {
 		port := &a.Ports[i]
 		subscriber := box.Subscriber{Port: port.Name, Ordered: port.Ordered, Divert: port.Diverts && !a.Errors}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/waybill/waybill/internal/box"
 	"github.com/waybill/waybill/internal/format"
+	"github.com/waybill/waybill/internal/format/xmldoc"
 	"github.com/waybill/waybill/internal/mapping"
 	"github.com/waybill/waybill/internal/message"
 )
@@ -21,6 +22,10 @@ type Path struct {
 // readsMessages is false if all of them go the same way, unread.
 func (p *Path) readsMessages() bool { return p.mapper != nil || p.audience.Filters }
 
+func (p *Path) routeTo(to []box.Subscriber) box.Route {
+	return box.Route{To: to, Divert: p.diverts, Discard: p.discards}
+}
+
 // Route maps a message and finds its subscribers. It leaves the route's Entries to the caller. An error means that the
 // map or a filter cannot run just now.
 func (p *Path) Route(ctx context.Context, m *message.Message) (box.Route, error) {
@@ -36,14 +41,18 @@ func (p *Path) Route(ctx context.Context, m *message.Message) (box.Route, error)
 			return box.Route{Fault: box.Clip(err.Error()), Divert: p.diverts}, nil
 		}
 	}
-	if document, ok := m.Body.(*message.Document); ok && (document.Parsed == nil || document.Open != nil) {
-		defer format.Forget(document) // whatever the filters read, or was read for them
+	if document, ok := m.Body.(*message.Document); ok && document.Parsed == nil {
+		defer format.Forget(document) // whatever the filters read
+		if document.Open != nil && len(p.audience.Orchestrations) == 0 {
+			xmldoc.ReadExcerpt(document, p.audience.fields())
+		}
 	}
-	to, err := p.audience.match(m)
+	to, err := p.audience.match(m, nil)
 	if err != nil {
 		return box.Route{}, err
 	}
-	route := box.Route{To: to, Divert: p.diverts, Discard: p.discards, Warning: warning}
+	route := p.routeTo(to)
+	route.Warning = warning
 	// One that nobody takes stays as it came, so that it is mapped afresh when it is resumed.
 	if p.mapper != nil && len(route.To) > 0 {
 		route.Body, route.Provenance = m.Body, m.Notation.Provenance

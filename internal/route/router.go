@@ -83,8 +83,18 @@ func (r *Router) PathOf(batch *message.Batch) *Path {
 
 // Route returns the routes of a staged batch. Neighbours that go the same way share one. An error means that the
 // port's map or a filter cannot run just now.
-func (r *Router) Route(ctx context.Context, segment int64, batch *message.Batch) (routes []box.Route, err error) {
+func (r *Router) Route(ctx context.Context, segment int64, batch *message.Batch) ([]box.Route, error) {
+	return r.RouteParts(ctx, segment, batch, nil)
+}
+
+// RouteParts is Route for a batch that may have what a Preview has found for each entry.
+func (r *Router) RouteParts(
+	ctx context.Context, segment int64, batch *message.Batch, matches []*Match,
+) (routes []box.Route, err error) {
 	path := r.PathOf(batch)
+	if !path.allowsPreview() {
+		matches = nil
+	}
 	var together []int
 	for i := range batch.Entries {
 		entry := &batch.Entries[i]
@@ -93,6 +103,11 @@ func (r *Router) Route(ctx context.Context, segment int64, batch *message.Batch)
 		switch {
 		case entry.Fault != "" || isRaw:
 			routes = append(routes, box.Route{Entries: []int{i}, Fault: entry.Fault, Raw: isRaw, Divert: path.diverts})
+		case matches != nil && matches[i] != nil:
+			if i == 0 || matches[i] != matches[i-1] {
+				routes = append(routes, path.routeTo(matches[i].to))
+			}
+			routes[len(routes)-1].Entries = append(routes[len(routes)-1].Entries, i)
 		case batch.Whole || !path.readsMessages():
 			together = append(together, i)
 		default:

@@ -41,3 +41,36 @@ func CopyRoot(to io.Writer, r io.Reader, options Options) error {
 	}
 	return s.skipRest()
 }
+
+// A Span is a stretch of a document, in bytes of its text as UTF-8 with LF for line ends.
+type Span struct {
+	Start int64 `json:"start"`
+	End   int64 `json:"end"`
+}
+
+// RootSpan gives what CopyRoot would write of the document that n was read from, or the zero Span if that is nothing.
+func RootSpan(n *Node) Span {
+	if t := n.Document().tree(); t.doctype == "" {
+		return t.rootSpan
+	}
+	return Span{}
+}
+
+// CopySpan is CopyRoot for a document that has been read before, and so need not be checked.
+func CopySpan(to io.Writer, r io.Reader, options Options, span Span) error {
+	in := source{reader: r, decoded: options.Decoded, buffer: make([]byte, steadyBufferBytes)}
+	text := make([]byte, 4*steadyBufferBytes)
+	for offset := int64(0); offset < span.End; {
+		size, err := in.read(text)
+		within := func(at int64) int64 { return min(max(at-offset, 0), int64(size)) }
+		if _, err := to.Write(text[within(span.Start):within(span.End)]); err != nil {
+			return err
+		}
+		if offset += int64(size); offset < span.End && isEnd(err) {
+			return io.ErrUnexpectedEOF
+		} else if offset < span.End && err != nil {
+			return err
+		}
+	}
+	return nil
+}

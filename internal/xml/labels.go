@@ -26,6 +26,8 @@ type label struct {
 	declaring labelID
 	// private says that only one element has it, so that its declarations may be changed.
 	private bool
+	// isValid says that XML allows its local name.
+	isValid bool
 }
 
 // labels is the table of a tree's labels. Those without declarations are in it once each.
@@ -36,6 +38,7 @@ type labels struct {
 }
 
 func (l *labels) add(made label) labelID {
+	made.isValid = IsNCName(made.name.Local)
 	l.all = append(l.all, made)
 	return labelID(len(l.all) - 1)
 }

@@ -18,7 +18,7 @@ func Parse(r io.Reader, options Options) (*Node, error) {
 	if err := l.readContent(document, 0); err != nil {
 		return nil, err
 	}
-	document.tree().doctype = l.scanner.doctype.text
+	l.finish(document)
 	return document, nil
 }
 
@@ -52,6 +52,12 @@ type treeBuilder struct {
 
 func newTreeBuilder(r io.Reader, options Options) treeBuilder {
 	return treeBuilder{scanner: NewScanner(r, options), options: options}
+}
+
+// finish notes what is known of a document once all of it has been read.
+func (l *treeBuilder) finish(document *Node) {
+	t := document.tree()
+	t.doctype, t.rootSpan = l.scanner.doctype.text, l.scanner.rootSpan
 }
 
 // readContent reads to the end of top, a document or a just opened element.

@@ -66,6 +66,7 @@ type Scanner struct {
 	// endedMark, unless it is -1, is the scope's mark at the start of the element that has just ended.
 	endedMark int
 	root      Name
+	rootSpan  Span
 	doctype   doctype
 	scope     scope
 	written   []writtenAttribute
@@ -119,6 +120,14 @@ func (s *Scanner) skipRest() (err error) {
 	return err
 }
 
+// skipElement reads to the end of the element that has just started.
+func (s *Scanner) skipElement() (err error) {
+	for depth := len(s.open); err == nil && len(s.open) >= depth; {
+		_, err = s.Next()
+	}
+	return err
+}
+
 // Root gives the name of the root element, reading as far as its start tag if that has not been read yet.
 func (s *Scanner) Root() (Name, error) {
 	for s.root.Local == "" {
@@ -144,7 +153,7 @@ func (s *Scanner) Next() (*Token, error) {
 		t.Attributes, t.Declarations = t.Attributes[:0], t.Declarations[:0]
 		if s.selfClosed {
 			s.selfClosed = false
-			s.closeElement()
+			s.closeElement(0)
 			return t, nil
 		}
 		t.Line, t.Column = s.in.at.line, s.in.at.column

@@ -129,7 +129,7 @@ func (s *Scanner) openElement(name *writtenName) error {
 	t := &s.token
 	t.Kind, t.Name, t.Prefix = StartToken, Name{space, name.local}, name.prefix
 	if len(s.open) == 0 {
-		s.root = t.Name
+		s.root, s.rootSpan.Start = t.Name, s.in.offset
 	}
 	s.open = append(s.open, openElement{name, space, t.Line, mark})
 	return nil
@@ -227,7 +227,7 @@ func (s *Scanner) scanEndTag() (int, error) {
 	if end == len(s.in.text) || s.in.text[end] != '>' {
 		return 0, s.in.unexpected(end, "the > that ends </"+name+">")
 	}
-	s.closeElement()
+	s.closeElement(end + 1)
 	return end + 1, nil
 }
 
@@ -245,11 +245,14 @@ func (s *Scanner) strayEndTag() error {
 		name, last.name.qualified, last.line)
 }
 
-func (s *Scanner) closeElement() {
+// closeElement takes how much of the tag is yet to be passed.
+func (s *Scanner) closeElement(size int) {
 	last := &s.open[len(s.open)-1]
 	s.token.Kind, s.token.Name, s.token.Prefix = EndToken, Name{last.space, last.name.local}, last.name.prefix
 	if last.scopeMark < s.scope.mark() {
 		s.endedMark = last.scopeMark
 	}
-	s.open = s.open[:len(s.open)-1]
+	if s.open = s.open[:len(s.open)-1]; len(s.open) == 0 {
+		s.rootSpan.End = s.in.offset + int64(size)
+	}
 }

@@ -21,6 +21,9 @@ const (
 	Unwrap
 	// Skip checks that the element is well-formed and drops it.
 	Skip
+	// EmitRest and SkipRest are Emit and Skip for the element and for all that follow it in its parent.
+	EmitRest
+	SkipRest
 )
 
 // Split reads a document of any size and hands out parts of it.
@@ -74,8 +77,11 @@ type level struct {
 	node    *Node
 	bytes   int64 // its share of envelopeBytes
 	emitted bool
-	bare    bool            // text in it is an error
-	spent   map[Name]*level // the ended levels directly inside it that emitted parts
+	last    Decision // the last for a child that was emitted or skipped
+	// declares says that it or an ancestor declares a namespace.
+	declares bool
+	bare     bool            // text in it is an error
+	spent    map[Name]*level // the ended levels directly inside it that emitted parts
 }
 
 func (s *splitter) readLevel(current *level) error {
@@ -102,6 +108,12 @@ func (s *splitter) readLevel(current *level) error {
 }
 
 func (s *splitter) readChild(parent *level, tag *Token, start int64) error {
+	switch parent.last {
+	case EmitRest:
+		return s.emitPart(parent, tag, start)
+	case SkipRest:
+		return s.scanner.skipElement()
+	}
 	open := s.appendStartTag(parent.node, tag)
 	var err error
 	switch decision := s.decide(open); decision {
@@ -111,19 +123,18 @@ func (s *splitter) readChild(parent *level, tag *Token, start int64) error {
 		return err
 	case Descend, Unwrap:
 		var stays bool
-		if stays, err = s.descend(parent, &level{node: open, bare: decision == Unwrap}, tag, start); stays {
+		inner := &level{node: open, bare: decision == Unwrap, declares: s.scanner.scope.mark() > 0}
+		if stays, err = s.descend(parent, inner, tag, start); stays {
 			return err
 		}
-	case Emit:
-		parent.emitted = true
-		err = s.emitPart(parent.node, tag, start)
-	case Skip:
-		for depth := s.scanner.Depth(); err == nil && s.scanner.Depth() >= depth; {
-			_, err = s.scanner.Next()
-		}
+	case Emit, EmitRest:
+		parent.emitted, parent.last = true, decision
+		err = s.emitPart(parent, tag, start)
+	case Skip, SkipRest:
+		parent.last = decision
+		err = s.scanner.skipElement()
 	default:
-		err = fmt.Errorf("the decision %d for %s is none of Descend, Unwrap, Emit, Keep and Skip",
-			decision, open.Path())
+		err = fmt.Errorf("the decision %d for %s is none that Split knows", decision, open.Path())
 	}
 	Edit(open).Remove()
 	return err
@@ -163,7 +174,7 @@ func (s *splitter) descend(parent, inner *level, tag *Token, start int64) (stays
 	return true, nil
 }
 
-func (s *splitter) emitPart(parent *Node, tag *Token, start int64) error {
+func (s *splitter) emitPart(parent *level, tag *Token, start int64) error {
 	part := s.lastPart.empty()
 	if s.options.ReuseParts {
 		s.lastPart = part
@@ -172,6 +183,8 @@ func (s *splitter) emitPart(parent *Node, tag *Token, start int64) error {
 	if err := s.readContent(root, start); err != nil {
 		return err
 	}
-	Edit(root).addDeclarations(inheritedBindings(root, parent))
+	if parent.declares {
+		Edit(root).addDeclarations(inheritedBindings(root, parent.node))
+	}
 	return s.emit(part.document)
 }

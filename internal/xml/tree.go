@@ -64,13 +64,14 @@ type tree struct {
 
 	document *Node
 	// owner is set if the tree only holds the namespace nodes of that element, whose document it shares.
-	owner   *Node
-	serial  uint64 // orders nodes of different trees
-	order   order
-	waste   waste
-	supply  *supply // nil unless the tree is very large
-	doctype string
-	notes   any
+	owner    *Node
+	serial   uint64 // orders nodes of different trees
+	order    order
+	waste    waste
+	supply   *supply // nil unless the tree is very large
+	doctype  string
+	rootSpan Span
+	notes    any
 
 	// A small tree, of which there may be millions, needs no more than these.
 	pageRoom  [2]*page
@@ -117,7 +118,7 @@ func (t *tree) empty() *tree {
 		}
 	}
 	t.texts.forget()
-	t.waste, t.order, t.notes, t.doctype = waste{}, order{}, nil, ""
+	t.waste, t.order, t.notes, t.doctype, t.rootSpan = waste{}, order{}, nil, "", Span{}
 	t.start()
 	return t
 }

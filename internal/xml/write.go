@@ -67,7 +67,7 @@ func (w *writer) node(n *Node) {
 			w.refuse(n, "a processing instruction cannot contain ?> or be named xml")
 		}
 		w.put("<?")
-		w.checkedName(n, "", n.Name().Local)
+		w.checkedName(n, "", n.label())
 		if n.Value() != "" {
 			w.put(" ")
 			w.escape(n, n.Value(), &noEscapes)
@@ -79,28 +79,28 @@ func (w *writer) node(n *Node) {
 }
 
 func (w *writer) element(n *Node, declarations []Binding) {
-	mark := w.scope.mark()
+	own, mark := n.label(), w.scope.mark()
 	for _, binding := range declarations {
 		// The element's own name wins over a declaration that contradicts it.
-		if binding.URI == n.Name().Space || binding.Prefix != n.wantedPrefix() {
+		if binding.URI == own.name.Space || binding.Prefix != own.wantedPrefix() {
 			w.scope.bind(binding)
 		}
 	}
-	prefix := w.elementPrefix(n)
-	var room [fewAttributes]string
-	attributePrefixes := room[:0]
-	for attribute := range n.Attributes() {
+	prefix := w.elementPrefix(n, own)
+	var room [4]string
+	first, attributePrefixes := n.FirstAttribute(), room[:0]
+	for attribute := first; attribute != nil; attribute = attribute.NextSibling() {
 		attributePrefixes = append(attributePrefixes, w.attributePrefix(attribute))
 	}
 
 	w.put("<")
-	w.checkedName(n, prefix, n.Name().Local)
+	w.checkedName(n, prefix, own)
 	for _, replaced := range w.scope.hidden[mark:] {
 		w.declaration(n, replaced.Prefix)
 	}
-	for attribute := range n.Attributes() {
+	for attribute := first; attribute != nil; attribute = attribute.NextSibling() {
 		w.put(" ")
-		w.checkedName(attribute, attributePrefixes[0], attribute.Name().Local)
+		w.checkedName(attribute, attributePrefixes[0], attribute.label())
 		w.quoted(attribute, attribute.Value())
 		attributePrefixes = attributePrefixes[1:]
 	}
@@ -110,59 +110,60 @@ func (w *writer) element(n *Node, declarations []Binding) {
 		w.put(">")
 		w.children(n)
 		w.put("</")
-		w.name(prefix, n.Name().Local)
+		w.name(prefix, own.name.Local)
 		w.put(">")
 	}
 	w.scope.restore(mark)
 }
 
-// wantedPrefix is Prefix, unless the namespace leaves no choice.
-func (n *Node) wantedPrefix() string {
-	switch n.Name().Space {
+// wantedPrefix is its prefix, unless the namespace leaves no choice.
+func (l *label) wantedPrefix() string {
+	switch l.name.Space {
 	case "":
 		return ""
 	case XMLNamespace:
 		return "xml"
 	}
-	return n.Prefix()
+	return l.prefix
 }
 
-func (w *writer) elementPrefix(n *Node) string {
-	prefix := n.wantedPrefix()
-	if w.scope.lookup(prefix) == n.Name().Space {
+func (w *writer) elementPrefix(n *Node, own *label) string {
+	prefix := own.wantedPrefix()
+	if w.scope.lookup(prefix) == own.name.Space {
 		return prefix
 	}
 	if prefix == "" {
-		if existing := w.scope.prefixFor(n.Name().Space); existing != "" {
+		if existing := w.scope.prefixFor(own.name.Space); existing != "" {
 			return existing
 		}
 	}
 	if prefix == "xml" {
 		w.refuse(n, "the prefix xml is reserved")
 	}
-	w.scope.bind(Binding{prefix, n.Name().Space})
+	w.scope.bind(Binding{prefix, own.name.Space})
 	return prefix
 }
 
 // attributePrefix never binds a prefix anew that is in use, because other names or values may rely on it.
 func (w *writer) attributePrefix(n *Node) string {
-	prefix := n.wantedPrefix()
-	if n.Name() == (Name{Local: "xmlns"}) {
+	own := n.label()
+	prefix := own.wantedPrefix()
+	if own.name == (Name{Local: "xmlns"}) {
 		w.refuse(n, "xmlns is not an attribute; declare the namespace instead")
 	}
-	if n.Name().Space == "" || prefix != "" && w.scope.lookup(prefix) == n.Name().Space {
+	if own.name.Space == "" || prefix != "" && w.scope.lookup(prefix) == own.name.Space {
 		return prefix
 	}
 	taken := func() bool { return prefix == "" || w.scope.lookup(prefix) != "" }
 	if taken() {
-		if existing := w.scope.prefixFor(n.Name().Space); existing != "" {
+		if existing := w.scope.prefixFor(own.name.Space); existing != "" {
 			return existing
 		}
 	}
 	for i := 0; taken(); i++ {
 		prefix = "ns" + strconv.Itoa(i)
 	}
-	w.scope.bind(Binding{prefix, n.Name().Space})
+	w.scope.bind(Binding{prefix, own.name.Space})
 	return prefix
 }
 
@@ -173,19 +174,24 @@ func (w *writer) declaration(n *Node, prefix string) {
 	}
 	w.put(" xmlns")
 	if prefix != "" {
+		if !IsNCName(prefix) {
+			w.refuseName(n, prefix)
+		}
 		w.put(":")
-		w.checkedName(n, "", prefix)
+		w.put(prefix)
 	}
 	w.quoted(n, binding.URI)
 }
 
-func (w *writer) checkedName(n *Node, prefix, local string) {
+func (w *writer) checkedName(n *Node, prefix string, own *label) {
 	// The prefix was checked where it was declared.
-	if !IsNCName(local) {
-		w.refuse(n, "%q is not a valid XML name", local)
+	if !own.isValid {
+		w.refuseName(n, own.name.Local)
 	}
-	w.name(prefix, local)
+	w.name(prefix, own.name.Local)
 }
+
+func (w *writer) refuseName(n *Node, name string) { w.refuse(n, "%q is not a valid XML name", name) }
 
 func (w *writer) name(prefix, local string) {
 	if prefix != "" {
@@ -216,10 +222,18 @@ var (
 	}
 )
 
+var isNeverEscaped = func() (table [utf8.RuneSelf]bool) {
+	for c := ' '; c < utf8.RuneSelf; c++ {
+		table[c] = attributeEscapes[c] == ""
+	}
+	return table
+}()
+
 func (w *writer) escape(n *Node, text string, escapes *[utf8.RuneSelf]string) {
 	start := 0
 	for i, r := range text {
 		switch {
+		case r < utf8.RuneSelf && isNeverEscaped[r]:
 		case r < utf8.RuneSelf && escapes[r] != "":
 			w.put(text[start:i])
 			w.put(escapes[r])

@@ -22,8 +22,9 @@ type Port struct {
 	HasReader, HasLoad bool
 	// StatesFormat says that the format is the port's own word, and not that of a name or a content type.
 	StatesFormat bool
-	// HasFilter says that a filter reads their fields as soon as they have been split.
-	HasFilter bool
+	// Filtered, unless it is nil, is what filters read of each part as it is emitted. A Splitter may then leave what
+	// it has read in the part's Parsed, which Emit must take out before it returns.
+	Filtered *Selection
 	// FeedsLoad says that its files are datasets, which may be large, and whose reports name their lines.
 	FeedsLoad bool
 	// HasSchemas says that a part should remember the elements that it stood inside.

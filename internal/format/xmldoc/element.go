@@ -174,11 +174,13 @@ func MemberNodes(element *xml.Node, name string) (nodes []*xml.Node) {
 	return nodes
 }
 
-func memberName(node *xml.Node) string {
-	if strings.Contains(node.Name().Local, "_x") {
-		return rowxml.UnescapeName(node.Name().Local)
+func memberName(node *xml.Node) string { return fieldName(node.Name()) }
+
+func fieldName(name xml.Name) string {
+	if strings.Contains(name.Local, "_x") {
+		return rowxml.UnescapeName(name.Local)
 	}
-	return node.Name().Local
+	return name.Local
 }
 
 // RowOf returns an element's attributes, children and own text as fields. One that repeats or has parts of

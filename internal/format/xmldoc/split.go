@@ -35,16 +35,10 @@ func Split(port *codec.Port, document *message.Document, props map[string]string
 	if err != nil {
 		return err
 	}
-	document.DocType = TypeOf(root)
+	document.DocType, document.Root = TypeOf(root), xml.Span{}
 	body := bodyOf(port, root)
 	if body == nil || document.Part {
-		if port.HasFilter && document.Open != nil {
-			_, _ = parse(document) // this checks it too; if it fails, check or else the filter says why
-		}
-		if err := check(document); err != nil {
-			return err
-		}
-		return port.EmitWhole(document, props, emit)
+		return emitWhole(port, document, props, emit)
 	}
 	if path, streams := body.Streamable(); streams && document.Size > MaxSplitInMemory {
 		return stream(port, document, root, body, path, props, emit)
@@ -56,11 +50,32 @@ func Split(port *codec.Port, document *message.Document, props map[string]string
 	return unwrap(port, tree, body, props, emit)
 }
 
+// emitWhole reads a large document once: to check it, to find its root, and for the fields that filters want.
+func emitWhole(port *codec.Port, document *message.Document, props map[string]string, emit codec.Emit) error {
+	var root *xml.Node
+	if document.Open != nil {
+		fields := codec.Nothing()
+		if port.Filtered != nil && codec.CheckSize(document) == nil {
+			fields = *port.Filtered
+		}
+		root, _ = read(document, fields) // if it fails, check or else the filter says why
+	}
+	if root != nil {
+		document.Root = xml.RootSpan(root)
+	} else if err := check(document); err != nil {
+		return err
+	}
+	kept := document.Parsed
+	return port.EmitWhole(document, props, func(entry message.Entry) error {
+		if document.Parsed = nil; port.Filtered != nil {
+			document.Parsed = kept
+		}
+		return emit(entry)
+	})
+}
+
 // check returns why a document is not well-formed.
 func check(document *message.Document) error {
-	if document.Parsed != nil {
-		return nil
-	}
 	_, err := Check(document)
 	return err
 }
@@ -144,7 +159,7 @@ func stream(
 	props map[string]string, emit codec.Emit,
 ) error {
 	matched := false
-	var envelope, parent *xml.Node
+	var envelope *xml.Node
 	var ancestors []xml.Name
 	var ifNoParts error
 	pass := func(onPart, onOther xml.Decision, part func(*xml.Node) error) error {
@@ -153,10 +168,8 @@ func stream(
 		return xml.Split(text, options, func(open *xml.Node) xml.Decision {
 			envelope = cmp.Or(envelope, open)
 			switch {
-			case open.Parent() == parent || (open.Parent().Kind() == xml.Element && path.Matches(open.Parent())):
-				if open.Parent() != parent {
-					parent, ancestors = open.Parent(), namesDownTo(open.Parent())
-				}
+			case open.Parent().Kind() == xml.Element && path.Matches(open.Parent()):
+				ancestors = namesDownTo(open.Parent())
 				return onPart
 			case path.Matches(open):
 				matched = true
@@ -175,24 +188,24 @@ func stream(
 		onOther = xml.Keep
 	}
 	var stray *xml.StrayTextError
-	switch err := pass(xml.Skip, onOther, nil); {
+	switch err := pass(xml.SkipRest, onOther, nil); {
 	case errors.As(err, &stray):
 		return cmp.Or(check(document), errStrayText(stray.Line, stray.Path, stray.Text))
 	case err != nil:
 		return err
 	case !matched:
 		return errNoBody(body, root)
-	case parent == nil:
+	case ancestors == nil:
 		return ifNoParts
 	}
 	props = port.Inspector.Promote(props, envelope)
-	return pass(xml.Emit, xml.Skip, func(part *xml.Node) error {
+	return pass(xml.EmitRest, xml.Skip, func(part *xml.Node) error {
 		return EmitPart(port, part.Root(), ancestors, props, emit)
 	})
 }
 
 // EmitPart takes the root of a document of its own. If that is an envelope too, it is unwrapped in turn.
-// It keeps no node of it.
+// It keeps no node of it once emit has returned.
 func EmitPart(port *codec.Port, root *xml.Node, ancestors []xml.Name, props map[string]string, emit codec.Emit) error {
 	var unwrapping error
 	if body := port.Inspector.EnvelopeBody(root.Name()); body != nil {
@@ -217,6 +230,8 @@ func EmitPart(port *codec.Port, root *xml.Node, ancestors []xml.Name, props map[
 	if err = cmp.Or(unwrapping, err); err != nil {
 		part.Ancestors = ancestors
 		entry = codec.Faulty(*part, props, err)
+	} else if port.Filtered != nil {
+		part.Parsed = root
 	}
 	return emit(entry)
 }

@@ -34,6 +34,9 @@ func write(w io.Writer, body message.Body, out codec.Output) error {
 	case document.Bare && document.Format == message.XML && document.Open == nil:
 		_, err := io.WriteString(w, document.Data)
 		return err
+	case document.Root != xml.Span{} && document.Format == message.XML && document.Open != nil:
+		r, options := source(document)
+		return xml.CopySpan(w, r, options, document.Root)
 	case document.Format == message.XML && document.Size > 0:
 		r, options := source(document)
 		if err := xml.CopyRoot(w, r, options); !errors.Is(err, xml.ErrHasDoctype) {

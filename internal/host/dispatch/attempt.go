@@ -103,7 +103,7 @@ func (a *attempt) run(ctx context.Context, jobs []box.Job, order *keyOrder) (end
 		a.queue.worker.MustRecover, end.halts = true, true
 		return end, nil
 	}
-	if err := (recorder{a.queue, a.to}).record(ctx, a.Attempt, s, work.amend); err != nil {
+	if err := (recorder{a.queue, a.to}).record(ctx, a.Attempt, s, *work); err != nil {
 		return end, err
 	}
 	if s.NotCommitted() {

@@ -190,7 +190,7 @@ func (d *dispatcher) recoverOne(ctx context.Context, stored box.Attempt) error {
 	}
 	switch {
 	case t == nil && stored.InDoubt: // the port has lost its backup
-		return recorder{d.queue, d.primary}.record(ctx, stored, link.Settlement{Err: adapter.ErrForeignNote}, nil)
+		return recorder{d.queue, d.primary}.record(ctx, stored, link.Settlement{Err: adapter.ErrForeignNote}, prepared{})
 	case t == nil:
 		return d.Box.Forget(ctx, []string{stored.ID})
 	case !stored.InDoubt:
@@ -202,7 +202,7 @@ func (d *dispatcher) recoverOne(ctx context.Context, stored box.Attempt) error {
 	}
 	a := &attempt{Attempt: stored, queue: d.queue, to: t}
 	if s, known := a.settle(ctx); known {
-		return recorder{d.queue, t}.record(ctx, a.Attempt, s, nil)
+		return recorder{d.queue, t}.record(ctx, a.Attempt, s, prepared{})
 	}
 	return nil
 }

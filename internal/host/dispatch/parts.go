@@ -8,14 +8,16 @@ import (
 
 	"github.com/waybill/waybill/internal/app"
 	"github.com/waybill/waybill/internal/box"
+	"github.com/waybill/waybill/internal/format/codec"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/route"
 )
 
 // A partReader reads the parts of a port's raw documents. It keeps its place in one from attempt to attempt.
 type partReader struct {
-	port   *app.ReceivePort
-	router *route.Router
+	port            *app.ReceivePort
+	router          *route.Router
+	partsPerAttempt int
 
 	// Of the document that is open: its id, and how many parts have been read.
 	id    message.ID
@@ -33,14 +35,12 @@ func (r *partReader) close() {
 }
 
 // prepare starts on the parts of the next attempt.
-func (r *partReader) prepare(most int) { r.parts.start(most) }
+func (r *partReader) prepare() { r.parts.start() }
 
-func (r *partReader) next() (_ message.Entry, more bool, _ error) {
-	entry, more, err := r.parts.next()
-	if more {
-		r.read++
-	}
-	return entry, more, err
+func (r *partReader) next() partRun {
+	run := r.parts.next()
+	r.read += len(run.entries)
+	return run
 }
 
 // seek goes to the first of a document's parts that is not published yet.
@@ -59,29 +59,40 @@ func (r *partReader) seek(ctx context.Context, job box.Job) error {
 			return err
 		}
 	}
-	r.id = job.Message.ID
-	r.parts = newReadAhead(r.partsOf(job))
-	for range job.Progress {
-		if _, _, err := r.next(); err != nil {
-			r.close()
-			return err
-		}
-	}
-	r.read = job.Progress
+	preview := r.router.PreviewOf(r.port.Name)
+	r.id, r.read = job.Message.ID, job.Progress
+	r.parts = newReadAhead(runsOf(r.partsOf(job, preview.Fields()), r.partsPerAttempt, preview))
 	return nil
 }
 
-func (r *partReader) partsOf(job box.Job) iter.Seq2[message.Entry, error] {
-	props := interchangeOf(job).Show(map[string]string{})
+// partsOf returns the parts that are not published yet. Fields is as in pipeline.Decoder.PartsToFilter.
+func (r *partReader) partsOf(job box.Job, fields *codec.Selection) iter.Seq2[message.Entry, error] {
+	key, parent := job.Batch.Entries[job.Entries[0]].Key, interchangeOf(job)
+	props := parent.Show(map[string]string{})
 	maps.Copy(props, job.Message.Props)
-	return r.port.Decoder.Parts(job.Message.Body.(*message.Document), props)
+	return func(yield func(message.Entry, error) bool) {
+		skipped := 0
+		for entry, err := range r.port.Decoder.PartsToFilter(job.Message.Body.(*message.Document), props, fields) {
+			if err == nil && skipped < job.Progress {
+				skipped++
+				continue
+			}
+			entry.Key, entry.Parent, entry.Fault = key, parent, box.Clip(entry.Fault)
+			if job.Message.Notation.PointMayGroup { // a part that is unpacked again has that of its file
+				entry.Provenance.PointMayGroup = true
+			}
+			if !yield(entry, err) {
+				return
+			}
+		}
+	}
 }
 
 // checkEveryPart reads a whole interchange once before any of it is published, and routes each part on trial.
 func (r *partReader) checkEveryPart(ctx context.Context, job box.Job) error {
 	path := r.router.PathOf(&message.Batch{Port: r.port.Name})
 	number := 0
-	for entry, err := range r.partsOf(job) {
+	for entry, err := range r.partsOf(job, nil) {
 		if err != nil {
 			return err
 		}

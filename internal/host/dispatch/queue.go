@@ -112,6 +112,8 @@ type prepared struct {
 	*adapter.Prepared
 	// amend, if set, adds to the result of the job at a place, if it succeeded, what no adapter could say.
 	amend func(place int, result *box.Result)
+	// matches, if set, has what is known of the route of each message that the work publishes.
+	matches []*route.Match
 }
 
 func (t *target) isDatabase() bool { return len(t.Traits.Databases) > 0 }

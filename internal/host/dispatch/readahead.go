@@ -4,75 +4,98 @@ import (
 	"iter"
 
 	"github.com/waybill/waybill/internal/message"
+	"github.com/waybill/waybill/internal/route"
 )
 
-// A readAhead pulls the parts of one document. It can split off the next of them while the last are stored and routed.
-type readAhead struct {
-	pull func() (message.Entry, error, bool)
-	stop func()
-
-	// The goroutine that reads ahead owns these, and pull, until it has closed done.
-	ready []message.Entry
-	taken int
-	ended bool
-	err   error
-	done  chan struct{} // nil unless one was started
+// A partRun is some parts that follow each other in a document.
+type partRun struct {
+	entries []message.Entry
+	// matches has one for each entry, or nil for one that has yet to be routed.
+	matches []*route.Match
+	// size is how many bytes of text they hold.
+	size int
+	// isLast says that the document has no more, and err why, if that is a fault.
+	isLast bool
+	err    error
 }
 
-func newReadAhead(parts iter.Seq2[message.Entry, error]) *readAhead {
+func (r *partRun) isFull(mostParts int) bool {
+	return len(r.entries) >= mostParts || r.size >= bytesPerAttempt
+}
+
+func (r *partRun) add(more partRun) {
+	if len(r.entries) == 0 {
+		r.entries, r.matches = more.entries, more.matches
+	} else {
+		r.entries, r.matches = append(r.entries, more.entries...), append(r.matches, more.matches...)
+	}
+	r.size += more.size
+}
+
+// runsOf cuts parts into runs that each fill an attempt. The preview may be nil.
+func runsOf(parts iter.Seq2[message.Entry, error], mostParts int, preview *route.Preview) iter.Seq[partRun] {
+	return func(yield func(partRun) bool) {
+		var run partRun
+		for entry, err := range parts {
+			if run.err = err; err != nil {
+				break
+			}
+			run.entries = append(run.entries, entry)
+			added := &run.entries[len(run.entries)-1]
+			run.matches, run.size = append(run.matches, preview.Match(added)), run.size+added.Size()
+			// A large document may be made as it is read, and only until the next is pulled.
+			document, isDocument := entry.Body.(*message.Document)
+			if !run.isFull(mostParts) && (!isDocument || document.Open == nil) {
+				continue
+			}
+			likely := min(len(run.entries)+len(run.entries)/16, mostParts)
+			if !yield(run) {
+				return
+			}
+			run = partRun{entries: make([]message.Entry, 0, likely), matches: make([]*route.Match, 0, likely)}
+		}
+		run.isLast = true
+		yield(run)
+	}
+}
+
+// A readAhead pulls the runs of one document. It can split off the next while the last is stored and routed.
+type readAhead struct {
+	pull func() (partRun, bool)
+	stop func()
+	// coming is nil unless a goroutine has been started, which owns pull until it has sent its run.
+	coming chan partRun
+}
+
+func newReadAhead(runs iter.Seq[partRun]) *readAhead {
 	r := &readAhead{}
-	r.pull, r.stop = iter.Pull2(parts)
+	r.pull, r.stop = iter.Pull(runs)
 	return r
 }
 
-// start reads as many parts as would fill a batch of at most so many, unless some are still waiting.
-func (r *readAhead) start(most int) {
-	if r.wait(); r.taken < len(r.ready) {
-		return
-	}
-	r.ready, r.taken, r.done = r.ready[:0], 0, make(chan struct{})
+// start begins on the next run.
+func (r *readAhead) start() {
+	coming := make(chan partRun, 1)
+	r.coming = coming
 	go func() {
-		defer close(r.done)
-		for size := 0; len(r.ready) < most && size < bytesPerAttempt; {
-			entry, more := r.pullOne()
-			if !more {
-				return
-			}
-			r.ready, size = append(r.ready, entry), size+entry.Size()
-			if document, ok := entry.Body.(*message.Document); ok && document.Open != nil {
-				return // it may be made as it is read, and only until the next is pulled
-			}
-		}
+		run, _ := r.pull()
+		coming <- run
 	}()
 }
 
-func (r *readAhead) pullOne() (entry message.Entry, more bool) {
-	if !r.ended {
-		entry, r.err, more = r.pull()
-		r.ended = !more || r.err != nil
+// next must not be called after the last run.
+func (r *readAhead) next() (run partRun) {
+	if r.coming == nil {
+		run, _ = r.pull()
+	} else {
+		run, r.coming = <-r.coming, nil
 	}
-	return entry, !r.ended
-}
-
-func (r *readAhead) wait() {
-	if r.done != nil {
-		<-r.done
-		r.done = nil
-	}
-}
-
-// next gives an error only after the parts that came before it.
-func (r *readAhead) next() (entry message.Entry, more bool, _ error) {
-	if r.wait(); r.taken < len(r.ready) {
-		entry, r.ready[r.taken] = r.ready[r.taken], message.Entry{}
-		r.taken++
-		return entry, true, nil
-	}
-	entry, more = r.pullOne()
-	return entry, more, r.err
+	return run
 }
 
 func (r *readAhead) close() {
-	r.wait()
+	if r.coming != nil {
+		r.next()
+	}
 	r.stop()
 }

@@ -18,14 +18,12 @@ type recorder struct {
 	at    *target
 }
 
-// record ends an attempt that the box holds. Amend may be nil.
-func (r recorder) record(
-	ctx context.Context, attempt box.Attempt, s link.Settlement, amend func(int, *box.Result),
-) error {
+// record ends an attempt that the box holds. Its work is the zero one after a crash.
+func (r recorder) record(ctx context.Context, attempt box.Attempt, s link.Settlement, work prepared) error {
 	finish := box.Finish{Attempt: attempt.ID}
 	anyPassed := s.AnySucceeded()
 	// Of a load, and of a port with keys, the box keeps something for each message.
-	mayJoin := amend == nil && !r.queue.want.Loads && r.queue.primary.Traits.Keys == nil
+	mayJoin := work.amend == nil && !r.queue.want.Loads && r.queue.primary.Traits.Keys == nil
 	if !mayJoin {
 		finish.Results = make([]box.Result, 0, len(attempt.Jobs))
 	}
@@ -46,8 +44,8 @@ func (r recorder) record(
 			outage = result.Err
 		}
 		finish.Results = append(finish.Results, resultOf(*job, result, r.queue.diverts))
-		if amend != nil && result.Err == nil {
-			amend(i, &finish.Results[i])
+		if work.amend != nil && result.Err == nil {
+			work.amend(i, &finish.Results[i])
 		}
 	}
 
@@ -56,7 +54,7 @@ func (r recorder) record(
 		if err != nil {
 			return err
 		}
-		if finish.Replies, err = r.route(ctx, attempt.Segment, replies); err != nil {
+		if finish.Replies, err = r.route(ctx, attempt.Segment, replies, work.matches); err != nil {
 			finish.Results, outage = AllEnd(attempt.Jobs, box.Untried, ""), err
 		}
 	}
@@ -88,11 +86,13 @@ func joinsLast(results []box.Result, job *box.Job, where string) bool {
 
 // route can fail only for the parts of a document, which are mapped, and whose unpacking can simply be done again.
 // A reply that was not routed would have its request sent again, so not even a stop cuts that short.
-func (r recorder) route(ctx context.Context, segment int64, replies *message.Batch) ([]box.Route, error) {
+func (r recorder) route(
+	ctx context.Context, segment int64, replies *message.Batch, matches []*route.Match,
+) ([]box.Route, error) {
 	if r.queue.want.Queue.Work != box.Decoding {
 		ctx = context.WithoutCancel(ctx)
 	}
-	routes, err := r.queue.Router.Route(ctx, segment, replies)
+	routes, err := r.queue.Router.RouteParts(ctx, segment, replies, matches)
 	route.LogSuspended(r.queue.Pool.Log, segment, replies, routes)
 	return routes, err
 }

@@ -27,8 +27,8 @@ func AddUnpacker(env Env, port *app.ReceivePort) {
 		return
 	}
 	d := newDispatcher(env, port.Name, box.Decoding)
-	u := &unpacker{dispatcher: d, port: port, parts: &partReader{port: port, router: env.Router}}
-	u.partsPerAttempt = partsPerAttempt(env, port)
+	parts := &partReader{port: port, router: env.Router, partsPerAttempt: partsPerAttempt(env, port)}
+	u := &unpacker{dispatcher: d, port: port, parts: parts}
 	task := d.task()
 	task.Pass = u.pass
 	task.OnStop = func(ctx context.Context) {
@@ -47,10 +47,6 @@ type unpacker struct {
 	dispatcher *dispatcher
 	port       *app.ReceivePort
 	parts      *partReader
-
-	partsPerAttempt int
-	// likelyParts is a little more than the last attempt had.
-	likelyParts int
 }
 
 // partsPerAttempt is as many as all the port's subscribers take in one step.
@@ -90,17 +86,6 @@ func (u *unpacker) holdBack(ctx context.Context) (held bool, until time.Time, er
 	return u.dispatcher.Pool.IsBackedUp(backlog.Ready, u.port.Backlog), time.Time{}, err
 }
 
-// A partBatch is the parts that one attempt publishes.
-type partBatch struct {
-	*message.Batch
-	size      int
-	mostParts int
-}
-
-func (b *partBatch) isFull() bool {
-	return len(b.Entries) >= b.mostParts || b.size >= bytesPerAttempt
-}
-
 // unpacked is how far one document has come: the number of its parts that are read, and whether that is all.
 type unpacked struct {
 	parts int
@@ -108,26 +93,22 @@ type unpacked struct {
 }
 
 func (u *unpacker) prepare(ctx context.Context, a *attempt, jobs []box.Job) (*prepared, error) {
-	batch := &partBatch{Batch: &message.Batch{Port: u.port.Name, Origin: jobs[0].Batch.Origin}}
-	batch.mostParts = u.partsPerAttempt
-	if jobs[0].Progress > 0 { // it has filled a batch before
-		batch.Entries = make([]message.Entry, 0, u.likelyParts)
-	}
+	var all partRun
 	var results []adapter.Result
 	var documents []unpacked
 	for _, job := range jobs {
-		before := len(batch.Entries)
-		document, err := u.unpack(ctx, job, batch)
+		before := all
+		document, err := u.unpack(ctx, job, &all)
 		if err != nil {
-			batch.Entries = batch.Entries[:before]
+			all = before
 		}
 		results, documents = append(results, adapter.Result{Err: err}), append(documents, document)
-		if !document.ended || message.FailureOf(err) == message.Unreachable {
+		if !document.ended || all.isFull(u.parts.partsPerAttempt) || message.FailureOf(err) == message.Unreachable {
 			break
 		}
 	}
-	u.likelyParts = len(batch.Entries) + len(batch.Entries)/16
-	work := a.publishing(batch.Batch, results)
+	work := a.publishing(&message.Batch{Port: u.port.Name, Origin: jobs[0].Batch.Origin, Entries: all.entries}, results)
+	work.matches = all.matches
 	work.amend = func(place int, result *box.Result) {
 		document := documents[place]
 		if document.ended {
@@ -140,43 +121,44 @@ func (u *unpacker) prepare(ctx context.Context, a *attempt, jobs []box.Job) (*pr
 	return work, nil
 }
 
-// unpack adds a document's next parts to the batch: at least one, and then as many as fit.
-func (u *unpacker) unpack(ctx context.Context, job box.Job, batch *partBatch) (unpacked, error) {
+// unpack adds a document's next parts to those of the attempt, until there are enough.
+func (u *unpacker) unpack(ctx context.Context, job box.Job, all *partRun) (unpacked, error) {
 	if err := u.parts.seek(ctx, job); err != nil {
 		return unpacked{ended: true}, err
 	}
-	store := link.Store(u.dispatcher.Box, u.dispatcher.worker)
-	key, parent := job.Batch.Entries[job.Entries[0]].Key, interchangeOf(job)
 	for {
-		entry, more, err := u.parts.next()
-		if err == nil && more {
-			err = storeStream(ctx, store, entry.Body)
+		run := u.parts.next()
+		if run.err == nil && len(run.entries) > 0 {
+			run.err = u.storeLast(ctx, &run)
 		}
-		if err != nil || !more {
+		all.add(run)
+		if run.isLast || run.err != nil {
 			u.parts.close()
-			return unpacked{parts: u.parts.read, ended: true}, err
+			return unpacked{parts: u.parts.read, ended: true}, run.err
 		}
-		entry.Key, entry.Parent = key, parent
-		entry.Fault = box.Clip(entry.Fault)
-		if job.Message.Notation.PointMayGroup { // a part that is unpacked again has that of its file
-			entry.Provenance.PointMayGroup = true
-		}
-		batch.Entries = append(batch.Entries, entry)
-		batch.size += entry.Size()
-		if document, ok := entry.Body.(*message.Document); ok && document.Blob != 0 && u.port.Mapper != nil {
-			batch.size += int(document.Size) // what is made of it will be in memory
-		}
-		if batch.isFull() {
-			u.parts.prepare(batch.mostParts)
+		if all.isFull(u.parts.partsPerAttempt) {
+			u.parts.prepare()
 			return unpacked{parts: u.parts.read}, nil
 		}
 	}
 }
 
+// storeLast deals with the one part of a run that may be large.
+func (u *unpacker) storeLast(ctx context.Context, run *partRun) error {
+	document, ok := run.entries[len(run.entries)-1].Body.(*message.Document)
+	if !ok || document.Open == nil {
+		return nil
+	}
+	err := storeStream(ctx, link.Store(u.dispatcher.Box, u.dispatcher.worker), document)
+	if document.Blob == 0 || u.port.Mapper != nil { // it, or what is made of it, will be in memory
+		run.size += int(document.Size)
+	}
+	return err
+}
+
 // storeStream puts into the box a document that is made as it is read.
-func storeStream(ctx context.Context, store adapter.StoreFunc, body message.Body) error {
-	document, ok := body.(*message.Document)
-	if !ok || document.Open == nil || document.Blob != 0 {
+func storeStream(ctx context.Context, store adapter.StoreFunc, document *message.Document) error {
+	if document.Blob != 0 {
 		return nil
 	}
 	stored, err := store(ctx, document.Reader())

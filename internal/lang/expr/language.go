@@ -29,9 +29,9 @@ func (Language) Compile(source string, scope lang.Scope) (lang.Program, error) {
 		return nil, fmt.Errorf(`%s would be worked out as a number; for the text, put it in double quotes, `+
 			`which YAML keeps inside single ones: '"%[1]s"'`, text)
 	}
-	patch := newPatcher(source, tokens, scope)
+	patch, reads := newPatcher(source, tokens, scope), newSelector()
 	options := []expr.Option{
-		expr.Env(environment{}), expr.Optimize(false), expr.Patch(&patch.outline), expr.Patch(patch),
+		expr.Env(environment{}), expr.Optimize(false), expr.Patch(reads), expr.Patch(&patch.outline), expr.Patch(patch),
 		expr.Patch(loopPass{&patch.outline, scope.InLoop}),
 	}
 	code, err := expr.Compile(string(patch.source), append(options, functions()...)...)
@@ -39,6 +39,7 @@ func (Language) Compile(source string, scope lang.Scope) (lang.Program, error) {
 		return nil, explain(err, tokensOf(string(patch.source)), &patch.outline)
 	}
 	compiled := &program{code: code, uses: patch.uses}
+	compiled.uses.Body, compiled.uses.ReadsID = reads.selection(), reads.readsID
 	compiled.uses.IsConstant = !patch.readsOutside && !patch.uses.CallsModule
 	compiled.uses.Path = patch.path
 	if len(patch.path) == 2 && patch.path[0] == "body" && len(patch.uses.Fields) == 1 {

@@ -9,6 +9,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 
 	"github.com/waybill/waybill/internal/format"
+	"github.com/waybill/waybill/internal/format/xmldoc"
 	"github.com/waybill/waybill/internal/lang"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/setting"
@@ -52,6 +53,11 @@ func readField(owner, field string) ast.Node {
 		m, err := e.MessageNamed(owner)
 		if m == nil || err != nil {
 			return nil, err
+		}
+		if document, ok := m.Body.(*message.Document); ok && owner == "" && field == "body" {
+			if root := xmldoc.ExcerptOf(document, e.program.uses.Body); root != nil {
+				return lang.OfElement(root, &m.Notation), nil
+			}
 		}
 		return fieldOf(m, field)
 	})

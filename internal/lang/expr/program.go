@@ -28,6 +28,7 @@ type environment struct {
 // An evaluation is one run of a program.
 type evaluation struct {
 	lang.Bindings
+	program *program
 	// ownMemo serves a caller that has brought none, at the cost of no further allocation.
 	ownMemo lang.Memo
 }
@@ -60,7 +61,7 @@ func (p *program) Test(b lang.Bindings) (bool, error) {
 func (p *program) run(b lang.Bindings) (any, error) {
 	machine := machines.Get().(*vm.VM)
 	defer machines.Put(machine)
-	e := &evaluation{Bindings: b}
+	e := &evaluation{Bindings: b, program: p}
 	if e.Memo == nil {
 		e.Memo = &e.ownMemo
 	}

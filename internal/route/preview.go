@@ -1,0 +1,82 @@
+package route
+
+import (
+	"slices"
+
+	"github.com/waybill/waybill/internal/box"
+	"github.com/waybill/waybill/internal/format"
+	"github.com/waybill/waybill/internal/format/codec"
+	"github.com/waybill/waybill/internal/message"
+)
+
+// A Preview shows the parts of a port's documents to their filters as they are split off, which spares reading each
+// again. It is for one goroutine. A nil one finds nothing.
+type Preview struct {
+	path *Path
+	// alone is the part in hand, as a batch and as a message.
+	alone   message.Batch
+	message message.Message
+
+	to   []box.Subscriber
+	last *Match
+}
+
+// A Match is the subscribers that a Preview has found for a part.
+type Match struct{ to []box.Subscriber }
+
+// PreviewOf returns nil unless the port's parts are filtered, and by nothing but their content. A part has no id
+// yet, and what a map or a script does must be put down to one message.
+func (r *Router) PreviewOf(port string) *Preview {
+	alone := message.Batch{Port: port, Entries: make([]message.Entry, 1)}
+	path := r.PathOf(&alone)
+	if !path.allowsPreview() {
+		return nil
+	}
+	return &Preview{path: path, alone: alone}
+}
+
+func (p *Path) allowsPreview() bool {
+	needsMore := func(port SendPort) bool {
+		return port.Filter != nil && (port.Filter.Uses().ReadsID || port.Filter.Uses().CallsModule)
+	}
+	a := &p.audience
+	return a.Filters && p.mapper == nil && len(a.Orchestrations) == 0 && !slices.ContainsFunc(a.Ports, needsMore)
+}
+
+// Fields returns what the filters read of a body.
+func (p *Preview) Fields() *codec.Selection {
+	if p == nil {
+		return nil
+	}
+	return new(p.path.audience.fields())
+}
+
+// Match returns nil for a part that is to be routed in the usual way, such as one that a filter fails on.
+// It takes from the part whatever has been read of it.
+func (p *Preview) Match(entry *message.Entry) *Match {
+	document, isDocument := entry.Body.(*message.Document)
+	if p == nil || entry.Fault != "" || isDocument && document.Raw {
+		return nil
+	}
+	if isDocument {
+		defer func() { document.Parsed = nil }()
+		if document.Open != nil && document.Blob == 0 { // it is made as it is read, which can be done only once
+			return nil
+		}
+	}
+	p.alone.Entries[0] = *entry
+	p.message = p.alone.Message(message.ID{}, []int{0})
+	p.path.notate(&p.message)
+	var err error
+	p.to, err = p.path.audience.match(&p.message, p.to[:0])
+	if isDocument && document.Parsed == nil {
+		format.Forget(p.message.Body.(*message.Document))
+	}
+	if err != nil || slices.ContainsFunc(p.to, func(to box.Subscriber) bool { return to.Fault != "" }) {
+		return nil
+	}
+	if p.last == nil || !slices.Equal(p.last.to, p.to) {
+		p.last = &Match{slices.Clone(p.to)}
+	}
+	return p.last
+}
