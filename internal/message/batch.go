@@ -85,17 +85,31 @@ func (m *Message) Entry() Entry {
 }
 
 // Size is about how many bytes of text the entry holds in memory.
-func (e Entry) Size() (size int) {
-	if document, ok := e.Body.(*Document); ok {
-		size = len(document.Data)
+func (e Entry) Size() int {
+	switch body := e.Body.(type) {
+	case *Document:
+		return e.Row.size() + len(body.Data)
+	case Row:
+		return e.Row.size() + body.size()
+	case Rows:
+		return e.Row.size() + sizeOfRows(body)
 	}
-	for row := range e.Row.WithDescendants() {
-		for _, value := range row.Values {
-			size += len(value.Text) + 3
-		}
+	return e.Row.size()
+}
+
+func (r *Row) size() (size int) {
+	for i := range r.Values {
+		size += len(r.Values[i].Text) + 3
 	}
-	for _, row := range RowsOf(e.Body) {
-		size += Entry{Row: row}.Size()
+	for _, children := range r.Children {
+		size += sizeOfRows(children)
+	}
+	return size
+}
+
+func sizeOfRows(rows []Row) (size int) {
+	for i := range rows {
+		size += rows[i].size()
 	}
 	return size
 }
@@ -135,11 +149,9 @@ func (o Origin) String() string {
 	return text
 }
 
-// Message returns the message made of the given entries: one of them, unless the batch is whole.
-// It is for use by one goroutine.
-func (b *Batch) Message(id ID, entries []int) Message {
-	first := b.Entries[entries[0]]
-	m := Message{ID: id, Port: b.Port, Props: b.Props, Body: first.Body}
+// Heading returns the message that starts with that entry, without its body.
+func (b *Batch) Heading(id ID, first *Entry) (m Message) {
+	m.ID, m.Port, m.Props = id, b.Port, b.Props
 	m.Notation.Provenance = first.Provenance
 	m.Notation.Port = cmp.Or(first.Provenance.Port, b.Port)
 	if len(b.Props) == 0 && !b.Whole {
@@ -149,6 +161,15 @@ func (b *Batch) Message(id ID, entries []int) Message {
 		maps.Copy(m.Props, b.Props)
 		maps.Copy(m.Props, first.Props)
 	}
+	return m
+}
+
+// Message returns the message made of the given entries: one of them, unless the batch is whole.
+// It is for use by one goroutine.
+func (b *Batch) Message(id ID, entries []int) (m Message) {
+	first := &b.Entries[entries[0]]
+	m = b.Heading(id, first)
+	m.Body = first.Body
 	switch document, isDocument := first.Body.(*Document); {
 	case b.Whole && b.Wrapper != nil && isDocument:
 		var text strings.Builder

@@ -114,11 +114,32 @@ func ParseDecimal(text string) (*apd.Decimal, bool) {
 	if len(text) > MaxDigits {
 		return nil, false
 	}
+	if d := shortDecimal(text); d != nil {
+		return d, true
+	}
 	d, _, err := apd.NewFromString(text)
 	if err != nil || d.Form != apd.Finite || d.Exponent > MaxDigits || d.Exponent < -MaxDigits {
 		return nil, false
 	}
 	return d, true
+}
+
+// shortDecimal returns nil unless the text is a few digits, with or without a point. apd takes ten times as long.
+func shortDecimal(text string) *apd.Decimal {
+	const mostDigits = 18
+	whole, fraction, _ := strings.Cut(text, ".")
+	if whole == "" || len(text) > mostDigits {
+		return nil
+	}
+	var coefficient int64
+	for i := range len(text) {
+		if digit := text[i] - '0'; digit <= 9 {
+			coefficient = 10*coefficient + int64(digit)
+		} else if i != len(whole) {
+			return nil
+		}
+	}
+	return apd.New(coefficient, -int32(len(fraction)))
 }
 
 // Compare orders two values of one column: numbers by size, moments by time and the rest by their bytes.

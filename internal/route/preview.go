@@ -13,8 +13,8 @@ import (
 // again. It is for one goroutine. A nil one finds nothing.
 type Preview struct {
 	path *Path
-	// alone is the part in hand, as a batch and as a message.
-	alone   message.Batch
+	// batch is like those that the parts will be in.
+	batch   *message.Batch
 	message message.Message
 
 	to   []box.Subscriber
@@ -27,12 +27,12 @@ type Match struct{ to []box.Subscriber }
 // PreviewOf returns nil unless the port's parts are filtered, and by nothing but their content. A part has no id
 // yet, and what a map or a script does must be put down to one message.
 func (r *Router) PreviewOf(port string) *Preview {
-	alone := message.Batch{Port: port, Entries: make([]message.Entry, 1)}
-	path := r.PathOf(&alone)
+	batch := &message.Batch{Port: port}
+	path := r.PathOf(batch)
 	if !path.allowsPreview() {
 		return nil
 	}
-	return &Preview{path: path, alone: alone}
+	return &Preview{path: path, batch: batch}
 }
 
 func (p *Path) allowsPreview() bool {
@@ -58,20 +58,21 @@ func (p *Preview) Match(entry *message.Entry) *Match {
 	if p == nil || entry.Fault != "" || isDocument && document.Raw {
 		return nil
 	}
-	if isDocument {
-		defer func() { document.Parsed = nil }()
-		if document.Open != nil && document.Blob == 0 { // it is made as it is read, which can be done only once
-			return nil
-		}
+	if isDocument && document.Parsed == nil {
+		defer format.Forget(document)
+	} else if isDocument {
+		defer func() { document.Parsed = nil }() // which is the splitter's
 	}
-	p.alone.Entries[0] = *entry
-	p.message = p.alone.Message(message.ID{}, []int{0})
+	if isDocument && document.Open != nil && document.Blob == 0 { // it is made as it is read, and only once
+		return nil
+	}
+	p.message = p.batch.Heading(message.ID{}, entry)
+	if p.message.Body = entry.Body; entry.Body == nil {
+		p.message.Body = entry.Row
+	}
 	p.path.notate(&p.message)
 	var err error
 	p.to, err = p.path.audience.match(&p.message, p.to[:0])
-	if isDocument && document.Parsed == nil {
-		format.Forget(p.message.Body.(*message.Document))
-	}
 	if err != nil || slices.ContainsFunc(p.to, func(to box.Subscriber) bool { return to.Fault != "" }) {
 		return nil
 	}

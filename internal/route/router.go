@@ -109,6 +109,9 @@ func (r *Router) RouteParts(
 			}
 			routes[len(routes)-1].Entries = append(routes[len(routes)-1].Entries, i)
 		case batch.Whole || !path.readsMessages():
+			if together == nil {
+				together = make([]int, 0, len(batch.Entries)-i)
+			}
 			together = append(together, i)
 		default:
 			route, err := r.routeEntries(ctx, path, segment, batch, []int{i})

@@ -35,15 +35,20 @@ func Split(port *codec.Port, document *message.Document, props map[string]string
 		return port.EmitWhole(document, props, emit)
 	}
 	ancestors := []xml.Name{{Local: "Rows"}}
-	for record, err := range recordsOf(document) {
-		var entry message.Entry
+	inspects := port.Inspector.Validates() || port.Inspector.Promotes(xml.Name{Local: "Row"})
+	scrutiny := CheckAllButTotals // which the first reading would have refused
+	if SettingsOf(document).Totals == SkipTotals {
+		scrutiny = CheckAll
+	}
+	for record, err := range readDocument(document, scrutiny, (*Reader).Next) {
+		entry := message.Entry{Row: record.Row, Props: props}
 		bad, isBad := errors.AsType[*RecordError](err)
 		switch {
 		case isBad:
 			entry = codec.Faulty(partOfLine(document, record.Row.Shape, bad), props, err)
 		case err != nil:
 			return err
-		default:
+		case inspects:
 			if entry, err = port.Inspector.Entry(record.Row, nil, ancestors, props); err != nil {
 				entry = codec.Faulty(partOfRow(record.Row), props, fmt.Errorf("line %d: %w", record.Line, err))
 			}

@@ -37,6 +37,7 @@ type Reader struct {
 	input    scanner
 	split    *splitter
 	err      error
+	blocks   blocks
 	quotes   *quoteJudge   // nil if the settings say what quotes are
 	totals   *totalsFinder // or nil
 
@@ -72,7 +73,13 @@ func (r *Reader) Delimiter() string { return r.split.delimiter }
 // Next returns the next record, or io.EOF. With a *RecordError, the Record has only its Line. Reading can go on after
 // that and a *TotalsError; any other error is final. Faults of the file are message.Rejected, and errors of the
 // source are passed on as they are.
-func (r *Reader) Next() (Record, error) { return r.NextInto(nil) }
+func (r *Reader) Next() (Record, error) {
+	shape, _ := r.Shape() // NextInto returns its error
+	if shape == nil {
+		return r.NextInto(nil)
+	}
+	return r.NextInto(r.blocks.values(len(shape.Fields)))
+}
 
 // NextInto is Next with the memory for the record's values.
 func (r *Reader) NextInto(values []message.Value) (Record, error) {
@@ -80,7 +87,7 @@ func (r *Reader) NextInto(values []message.Value) (Record, error) {
 	if record == nil {
 		return Record{Line: line}, err
 	}
-	text, values := string(record), slices.Grow(values[:0], len(r.shape.Fields))
+	text, values := r.blocks.text(record), slices.Grow(values[:0], len(r.shape.Fields))
 	for i, field := range r.split.fields[:r.least] {
 		switch raw := text[field.start:field.end]; {
 		case r.names[i] == "":

@@ -79,17 +79,35 @@ var escapes = func() (table [256]string) {
 	return table
 }()
 
+// unusual marks the bytes that are escaped, and those that are not ASCII.
+var unusual = func() (table [256]byte) {
+	for c := range table {
+		if escapes[c] != "" {
+			table[c] = isEscaped
+		} else if c >= utf8.RuneSelf {
+			table[c] = isPastASCII
+		}
+	}
+	return table
+}()
+
+const (
+	isEscaped = 1 << iota
+	isPastASCII
+)
+
 func appendString(out []byte, text string) (_ []byte, isASCII bool) {
-	out = append(out, '"')
-	var all byte
-	written := 0
+	var found byte
 	for i := range len(text) {
-		c := text[i]
-		all |= c
-		if len(escapes[c]) > 0 {
-			out = append(append(out, text[written:i]...), escapes[c]...)
+		found |= unusual[text[i]]
+	}
+	out = append(out, '"')
+	written := 0
+	for i := 0; found&isEscaped != 0 && i < len(text); i++ {
+		if escape := escapes[text[i]]; escape != "" {
+			out = append(append(out, text[written:i]...), escape...)
 			written = i + 1
 		}
 	}
-	return append(append(out, text[written:]...), '"'), all < utf8.RuneSelf
+	return append(append(out, text[written:]...), '"'), found&isPastASCII == 0
 }

@@ -33,7 +33,13 @@ type evaluation struct {
 	ownMemo lang.Memo
 }
 
-var machines = sync.Pool{New: func() any { return &vm.VM{} }}
+// A machine runs one program at a time.
+type machine struct {
+	vm         vm.VM
+	evaluation evaluation
+}
+
+var machines = sync.Pool{New: func() any { return new(machine) }}
 
 func (p *program) Uses() lang.Uses { return p.uses }
 
@@ -59,13 +65,17 @@ func (p *program) Test(b lang.Bindings) (bool, error) {
 }
 
 func (p *program) run(b lang.Bindings) (any, error) {
-	machine := machines.Get().(*vm.VM)
-	defer machines.Put(machine)
-	e := &evaluation{Bindings: b, program: p}
+	m := machines.Get().(*machine)
+	e := &m.evaluation
+	defer func() {
+		*e = evaluation{}
+		machines.Put(m)
+	}()
+	e.Bindings, e.program = b, p
 	if e.Memo == nil {
 		e.Memo = &e.ownMemo
 	}
-	result, err := machine.Run(p.code, environment{e})
+	result, err := m.vm.Run(p.code, environment{e})
 	detail, isWrapped := errors.AsType[*file.Error](err)
 	switch {
 	case !isWrapped:

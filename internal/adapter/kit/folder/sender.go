@@ -54,7 +54,7 @@ func (s *sender) guarantee() adapter.Guarantee {
 func (s *sender) batchSize() int {
 	switch {
 	case s.appends():
-		return 20_000
+		return 10_000
 	case s.settings.Temporary == noTemporary:
 		return 1
 	}
