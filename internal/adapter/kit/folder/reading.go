@@ -2,7 +2,6 @@ package folder
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"io"
@@ -40,7 +39,9 @@ func (p *poller) read(ctx context.Context, files Files, store adapter.StoreFunc,
 		return nil, err
 	}
 	sighted := p.scanner.seen[listed.Name()]
-	hash := sha256.New()
+	// A checksum is enough to show a change. As a fingerprint, it could be made to equal that of another file.
+	r.IsQuick = p.settings.Duplicates != "suspend"
+	hash := r.newHash()
 	mayBeTorn := sighted.isFresh() && !p.settings.Marker
 	r.document, err = store(ctx, io.TeeReader(file, hash))
 	failpoint.Reached("take.read")

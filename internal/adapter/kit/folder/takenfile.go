@@ -5,13 +5,18 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
+
+	"github.com/cespare/xxhash/v2"
 )
 
 type takenFile struct {
 	Name   []byte `json:"name"` // bytes, since a name need not be UTF-8
 	Marker []byte `json:"marker,omitempty"`
-	Hash   string `json:"hash"`
+	// Hash is in hexadecimal. It is a SHA-256, unless IsQuick says that it is an XXH64.
+	Hash    string `json:"hash"`
+	IsQuick bool   `json:"quick,omitempty"`
 	fileState
 	// Fresh says that it was read within its state's blind spot, so only its content can show that it is unchanged.
 	Fresh bool `json:"fresh,omitempty"`
@@ -19,6 +24,13 @@ type takenFile struct {
 	Link bool `json:"link,omitempty"`
 	// Vanished says that its server no longer showed it once it was read. Whatever has its name now is another file.
 	Vanished bool `json:"vanished,omitempty"`
+}
+
+func (f takenFile) newHash() hash.Hash {
+	if f.IsQuick {
+		return xxhash.New()
+	}
+	return sha256.New()
 }
 
 func (f takenFile) standsAt(files Files, path string) bool {
@@ -66,8 +78,8 @@ func (f takenFile) compare(files Files, path string) (starts, same bool, _ error
 		return false, false, err
 	}
 	defer file.Close()
-	hash := sha256.New()
-	if _, err := io.CopyBuffer(hash, io.LimitReader(file, f.Size), make([]byte, min(1<<20, f.Size+1))); err != nil {
+	hash := f.newHash()
+	if _, err := io.CopyBuffer(hash, io.LimitReader(file, f.Size), make([]byte, min(256<<10, f.Size+1))); err != nil {
 		return false, false, err
 	}
 	more, err := io.CopyN(io.Discard, file, 1)

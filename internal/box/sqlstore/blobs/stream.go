@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/waybill/waybill/internal/box"
 	"github.com/waybill/waybill/internal/box/sqlstore/codec"
@@ -35,7 +36,13 @@ func (c *conversion) finish() ([]byte, error) {
 	return c.to, err
 }
 
-const chunksPerSync = 2
+// A sync is the slow part of a commit, so one takes chunks until it has this many, or so many bytes once they are
+// compressed. A slow source's come sooner, which shows Prune that the blob is still arriving.
+const (
+	chunksPerSync = 32
+	bytesPerSync  = 2 << 20
+	syncEvery     = time.Minute
+)
 
 // A writer stores one blob.
 type writer struct {
@@ -43,42 +50,40 @@ type writer struct {
 	blob   int64
 	chunks int // that are committed
 	size   int64
+
+	// waiting is the chunks that are compressed and not yet committed, one after another, and ends where each does.
+	waiting  []byte
+	ends     []int
+	syncedAt time.Time
 }
 
-// copy compresses one group of chunks while the one before it is written.
+// copy compresses a few chunks while it reads the next and writes those before.
 func (w *writer) copy(ctx context.Context, source io.Reader) error {
-	filling, compressed := make([]conversion, chunksPerSync), make([]conversion, chunksPerSync)
-	for {
-		size, err := readChunks(source, filling)
+	var ring [4]conversion
+	w.syncedAt = time.Now()
+	for n, left := 0, len(ring); left > 0; n++ {
+		chunk := &ring[n%len(ring)]
+		if chunk.isStarted() {
+			compressed, _ := chunk.finish() // compressing cannot fail
+			if err := w.add(ctx, compressed); err != nil {
+				return err
+			}
+		}
+		if w.size < int64(n)*chunkSize { // the source has ended
+			left--
+			continue
+		}
+		chunk.from = slices.Grow(chunk.from[:0], chunkSize)[:chunkSize]
+		size, err := fill(source, chunk.from)
 		if err != nil {
 			return err
 		}
-		if err := w.commit(ctx, compressed); err != nil {
-			return message.Unreachable.Mark(err)
+		if w.size += int64(size); size > 0 {
+			chunk.from = chunk.from[:size]
+			chunk.start(func(from, to []byte) ([]byte, error) { return codec.Compress(from, to), nil })
 		}
-		if size == 0 {
-			return nil
-		}
-		w.size += size
-		filling, compressed = compressed, filling
 	}
-}
-
-// readChunks starts to compress as many chunks as the group takes, and returns their size.
-func readChunks(source io.Reader, group []conversion) (int64, error) {
-	var total int64
-	for i := range group {
-		chunk := &group[i]
-		chunk.from = slices.Grow(chunk.from[:0], chunkSize)[:chunkSize]
-		size, err := fill(source, chunk.from)
-		if err != nil || size == 0 {
-			return total, err
-		}
-		total += int64(size)
-		chunk.from = chunk.from[:size]
-		chunk.start(func(from, to []byte) ([]byte, error) { return codec.Compress(from, to), nil })
-	}
-	return total, nil
+	return w.commit(ctx)
 }
 
 // fill is not io.ReadFull, which cannot tell the end from a source's own io.ErrUnexpectedEOF, as of a cut connection.
@@ -97,45 +102,50 @@ func fill(source io.Reader, buffer []byte) (int, error) {
 	return size, nil
 }
 
-func (w *writer) commit(ctx context.Context, group []conversion) error {
-	var chunks [][]byte
-	for i := range group {
-		if group[i].isStarted() {
-			chunk, _ := group[i].finish() // compressing cannot fail
-			chunks = append(chunks, chunk)
-		}
+func (w *writer) add(ctx context.Context, chunk []byte) error {
+	w.waiting = append(w.waiting, chunk...)
+	w.ends = append(w.ends, len(w.waiting))
+	if len(w.ends) < chunksPerSync && len(w.waiting) < bytesPerSync && time.Since(w.syncedAt) < syncEvery {
+		return nil
 	}
-	if len(chunks) == 0 {
+	return w.commit(ctx)
+}
+
+func (w *writer) commit(ctx context.Context) error {
+	if len(w.ends) == 0 {
 		return nil
 	}
 	err := w.store.Write(ctx, "store", func(tx *sqltx.Tx) error {
-		for i, chunk := range chunks {
-			if err := w.insert(tx, w.chunks+i, chunk); err != nil {
+		if err := w.begin(tx); err != nil {
+			return err
+		}
+		start := 0
+		for i, end := range w.ends {
+			const insert = "INSERT INTO blob_chunks (blob, n, data) VALUES (?, ?, ?)"
+			if err := tx.Send(insert, w.blob, w.chunks+i, w.waiting[start:end]); err != nil {
 				return err
 			}
+			start = end
 		}
 		return nil
 	})
-	if err == nil {
-		w.chunks += len(chunks)
+	if err != nil {
+		return message.Unreachable.Mark(err)
 	}
-	return err
+	w.chunks += len(w.ends)
+	w.waiting, w.ends, w.syncedAt = w.waiting[:0], w.ends[:0], time.Now()
+	return nil
 }
 
-func (w *writer) insert(tx *sqltx.Tx, n int, data []byte) error {
-	err := w.store.CheckRoom(len(data))
-	if err != nil {
+// begin makes the blob, or notes that more of it has come.
+func (w *writer) begin(tx *sqltx.Tx) error {
+	if err := w.store.CheckRoom(len(w.waiting)); err != nil {
 		return err
 	}
-	if n == 0 {
-		err = sqltx.Row(tx, "INSERT INTO blobs (touched) VALUES (?) RETURNING id", tx.NowMillis()).Scan(&w.blob)
-	} else {
-		err = tx.Send("UPDATE blobs SET touched = ? WHERE id = ?", tx.NowMillis(), w.blob)
+	if w.chunks == 0 {
+		return sqltx.Row(tx, "INSERT INTO blobs (touched) VALUES (?) RETURNING id", tx.NowMillis()).Scan(&w.blob)
 	}
-	if err != nil {
-		return err
-	}
-	return tx.Send("INSERT INTO blob_chunks (blob, n, data) VALUES (?, ?, ?)", w.blob, n, data)
+	return tx.Send("UPDATE blobs SET touched = ? WHERE id = ?", tx.NowMillis(), w.blob)
 }
 
 // A reader's errors are of the kind Unreachable, unless the document is damaged.
