@@ -5,7 +5,6 @@ import (
 	"context"
 	"log/slog"
 	"os"
-	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -55,7 +54,7 @@ const flushFor = 5 * time.Second
 // Run runs until ctx ends or the app is drained, and then finishes the work in hand. It closes the app.
 func (h *Host) Run(ctx context.Context) (Ending, error) {
 	defer func() { h.App.Close() }()
-	defer runtime.KeepAlive(headroom())
+	paceCollector()
 	h.began = clock.Now()
 	if err := h.admit(ctx); err != nil {
 		return Ending{}, err
@@ -179,8 +178,3 @@ func (h *Host) prune(ctx context.Context) {
 		h.Log.Warn("old messages could not be deleted; this is tried again later", "error", err)
 	}
 }
-
-// headroom spaces out garbage collections. A busy host keeps little and allocates much, so the collector would run
-// dozens of times a second. Unlike a higher GOGC this adds a fixed amount to a heap of any size, and as it is never
-// written to, it takes no memory itself.
-func headroom() []byte { return make([]byte, 16<<20) }

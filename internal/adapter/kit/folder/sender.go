@@ -162,7 +162,7 @@ func (s *sender) arrange(
 		if place >= 0 {
 			file = &staged.Files[place]
 		} else {
-			file = &stagedFile{Name: name, encoder: s.encoder}
+			file = &stagedFile{Name: name, encoder: s.encoder.Named(name)}
 			if s.appendsToOneFile() && len(prepared.Refused) == 0 {
 				file.pieces = make([]piece, 0, len(messages))
 			}

@@ -77,7 +77,6 @@ func (s *staging) addFile(file stagedFile) {
 
 // add leaves the file as it was if the message is refused.
 func (s *staging) add(file *stagedFile, spool *pipeline.Spool, m *message.Message) (err error) {
-	file.encoder = file.encoder.Named(file.Name)
 	encoder := &file.encoder
 	if s.Exists == "append" && encoder.ReadsOnto(m) {
 		onto, err := s.encoderOnto(file.Name, file.encoder, m)
@@ -91,10 +90,13 @@ func (s *staging) add(file *stagedFile, spool *pipeline.Spool, m *message.Messag
 	if err == nil && added.text == nil && s.Direct { // where a half-written file could not be taken back
 		_, err = encoder.Size(m, added.at)
 	}
-	if err == nil {
-		file.encoder, file.pieces = *encoder, append(file.pieces, added)
+	if err != nil {
+		return err
 	}
-	return err
+	if file.pieces = append(file.pieces, added); encoder != &file.encoder {
+		file.encoder = *encoder
+	}
+	return nil
 }
 
 // folder is where the temporary files are.

@@ -24,7 +24,8 @@ var ErrDamagedBody = message.Rejected.Mark(errors.New(DamagedBody))
 // Neither can fail with these options.
 var (
 	compressor, _ = zstd.NewWriter(nil,
-		zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(1<<20))
+		zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(256<<10),
+		zstd.WithLowerEncoderMem(true))
 	decompressor, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(2))
 )
 
