@@ -132,7 +132,7 @@ func (b *portBuilder) checkWorkbook(port *SendPort) {
 }
 
 func (b *portBuilder) encoder(settings pipeline.EncodeSettings, at setting.At) pipeline.Encoder {
-	made := pipeline.NewEncoder(settings, at, b.app.Dir, b.problems).WithSchemasOf(b.decoders...)
+	made := pipeline.NewEncoder(settings, at, b.app.Dir, b.app.environment, b.problems).WithSchemasOf(b.decoders...)
 	b.app.schemaFiles = append(b.app.schemaFiles, made.Files()...)
 	return made
 }

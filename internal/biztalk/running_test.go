@@ -169,6 +169,28 @@ func TestFlatFilesAndJSON(t *testing.T) {
 	a.wrote("Bare", `{"Code":"7","Lane":"north"}`)
 }
 
+func TestAnAssemblerWritesItsHeaderAndTrailerFromPropertiesAndDefaults(t *testing.T) {
+	t.Parallel()
+	const zone = `<b:properties><b:property name="p:Zone" xpath="/*[local-name()='Head']/*[local-name()='Line']` +
+		`/*[local-name()='Zone']"/></b:properties>`
+	const lines = `child_order="postfix"/>`
+	head := strings.NewReplacer(lines, lines+zone, `name="Kind"`, `name="Kind" default="H"`)
+	a := importFolder(t, depot(files{
+		"Schemas/Scan.xsd": strings.Replace(flatSchema("urn:scans", "Scan", ";", "Id", "Zone"), lines,
+			lines+strings.ReplaceAll(zone, "Head", "Scan"), 1),
+		"Schemas/Head.xsd": head.Replace(flatSchema("urn:head", "Head", "|", "Kind", "Zone", "Spare")),
+		"Schemas/Tail.xsd": head.Replace(flatSchema("urn:tail", "Tail", "|", "Kind", "Count")),
+		"Pipelines/In.btp": btp("Receive", component("FFDasmComp", "DocumentSpecName=Depot.Schemas.Scan")),
+		"Pipelines/Out.btp": btp("Transmit", component("FFAsmComp", "DocumentSpecName=Depot.Schemas.Scan",
+			"HeaderSpecName=Depot.Schemas.Head", "TrailerSpecName=Depot.Schemas.Tail")),
+		"Bindings.xml": bindings(receives("Scans", folder("*.txt"), "Depot.Pipelines.In"),
+			sends("Framed", folder("%MessageID%.txt"), "Depot.Pipelines.Out", from("Scans"))),
+	}))
+	a.needsNobody()
+	a.enable().drain(files{"in/Scans/a.txt": "1;north\r\n"}, 0)
+	a.wrote("Framed", "H|north|\r\n1;north\r\nH|\r")
+}
+
 func TestFileNameMacros(t *testing.T) {
 	t.Parallel()
 	now := time.Now()

@@ -13,6 +13,7 @@ import (
 	"github.com/waybill/waybill/internal/format/csv"
 	"github.com/waybill/waybill/internal/format/flatfile"
 	"github.com/waybill/waybill/internal/format/xlsx"
+	"github.com/waybill/waybill/internal/lang"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/pipeline"
 	"github.com/waybill/waybill/internal/setting"
@@ -99,7 +100,7 @@ func (c Conversion) pipeline(path string) (*pipeline.Decoder, pipeline.Encoder, 
 	encode.CSV, encode.XLSX = c.writeKeys()
 	dir := projectOf(c.Schema)
 	decoder := pipeline.NewDecoder(decode, at, dir, nil, &problems)
-	encoder := pipeline.NewEncoder(encode, at, dir, &problems)
+	encoder := pipeline.NewEncoder(encode, at, dir, lang.Environment{}, &problems)
 	return decoder, encoder.WithSchemasOf(decoder), problems.Err()
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/waybill/waybill/internal/format/codec"
 	"github.com/waybill/waybill/internal/format/xmldoc"
+	"github.com/waybill/waybill/internal/lang"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/setting"
 )
@@ -83,7 +84,7 @@ func portOf(t testing.TB, receive, send string) (*Decoder, Encoder) {
 	reader.Decode("receive", "{"+receive+"}", &decode)
 	reader.Decode("send", "{"+send+"}", &encode)
 	decoder := NewDecoder(decode, setting.At{}, dir, ReadAppSchemas(dir, &reader.Problems), &reader.Problems)
-	encoder := NewEncoder(encode, setting.At{}, dir, &reader.Problems)
+	encoder := NewEncoder(encode, setting.At{}, dir, lang.Environment{}, &reader.Problems)
 	if err := reader.Problems.Err(); err != nil {
 		t.Fatal(err)
 	}
@@ -203,7 +204,7 @@ func TestWhatArrivesAndWhatLeaves(t *testing.T) {
 		{flat, flat, "a.txt", "Oslo\nA,1\nB,2", []string{"Oslo\r\nA,1\r\nB,2\r"}},
 		{flat + ", debatch: true, promote: {depot: /Head/Depot}", "", "a.txt", "Oslo\nA,1\nB,2,3\n",
 			[]string{"<Scan><Code>A</Code><Kg>1</Kg></Scan> depot=Oslo", "! line 3"}},
-		{"", flat, "a.xml", "<Scans/>", []string{"!! no props.header"}},
+		{"", flat, "a.xml", "<Scans/>", []string{"!! the header's field Depot has no value"}},
 	} {
 		decoder, encoder := portOf(t, c.receive, c.send)
 		got := relay(decoder, encoder, c.name, c.content)

@@ -13,6 +13,8 @@ import (
 	"github.com/waybill/waybill/internal/charset"
 	"github.com/waybill/waybill/internal/format"
 	"github.com/waybill/waybill/internal/format/codec"
+	"github.com/waybill/waybill/internal/lang"
+	"github.com/waybill/waybill/internal/lang/expr"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/pipeline/layer"
 	"github.com/waybill/waybill/internal/schema/validation"
@@ -37,11 +39,19 @@ type Encoder struct {
 }
 
 // NewEncoder checks the settings, which stand at the given keys, against the app's files.
-func NewEncoder(settings EncodeSettings, at setting.At, dir string, problems *setting.Problems) Encoder {
+// Their expressions are compiled in the environment.
+func NewEncoder(
+	settings EncodeSettings, at setting.At, dir string, environment lang.Environment, problems *setting.Problems,
+) Encoder {
 	chosen, keys := format.Choose(settings.Format, settings.WriteKeys, at, problems)
 	e := Encoder{format: chosen, encoding: settings.Encoding}
 	if keys != nil {
-		own := keys.ForWriting(codec.Place{Dir: dir, Encoding: settings.Encoding, Problems: problems})
+		place := codec.Place{Dir: dir, Encoding: settings.Encoding, Problems: problems}
+		place.Compile = func(source string) (codec.Expression, error) {
+			compiled, err := expr.PortScope(environment).Compile(source)
+			return compiled.Value, err
+		}
+		own := keys.ForWriting(place)
 		e.hasKeys, e.files = true, own.Files
 		e.writer, e.writerFormat = own.Writer, chosen
 		e.encoding = cmp.Or(e.encoding, own.Encoding)

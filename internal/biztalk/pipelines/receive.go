@@ -169,7 +169,7 @@ func hasOneResultSet(in *artifact.Schema, envelope *artifact.Root) bool {
 func (d *decoder) disassembleFlatFile(c component) {
 	d.format, d.disassembles = "bytes", true
 	d.port.Frame = frameOf(c)
-	document := setFlatFile(d.app, d.port.Port, c, nil)
+	document := setFlatFile(d.app, d.port.Port, c, nil).document
 	validates := c.settings.Flag("ValidateDocumentStructure", false)
 	d.setInterchange(c, document != nil)
 	if c.settings.Flag("PreserveHeader", false) {

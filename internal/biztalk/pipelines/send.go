@@ -68,11 +68,8 @@ func (e encoder) assembleXML(c component) {
 
 func (e encoder) assembleFlatFile(c component) {
 	frame := frameOf(c)
-	isPassedOn := e.port.TakesOnlyFrom(func(r *model.Receiver) bool { return r.Frame == frame })
-	document := setFlatFile(e.app, e.port.Port, c, e.flatSchema())
-	if document != nil && frame != (model.Frame{}) && !isPassedOn {
-		c.notes.NeedsPerson("Its header and trailer are written from those of the flat file that the message came " +
-			"in, and not from properties. A message that has none is rejected.")
+	if made := setFlatFile(e.app, e.port.Port, c, e.flatSchema()); made.document != nil {
+		e.fillFrame(c, frame, made)
 	}
 	marked := c.settings.Flag("PreserveBom", false)
 	e.setEncoding(c, marked)

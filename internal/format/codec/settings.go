@@ -21,7 +21,12 @@ type Place struct {
 	// Encoding is the port's, if it states one.
 	Encoding charset.Name
 	Problems *setting.Problems
+	// Compile, on a send port, checks an expression that the settings have.
+	Compile func(source string) (Expression, error)
 }
+
+// An Expression gives a value for each message.
+type Expression func(*message.Message) (message.Value, error)
 
 // Reading is what a format makes of its Settings on a receive port. Any of it may be left out.
 type Reading struct {

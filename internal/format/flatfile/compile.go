@@ -63,7 +63,7 @@ func (c *compiler) leave() { c.open = c.open[:len(c.open)-1] }
 type declared struct {
 	use, declaration schema.Global
 	typ              schema.TypeUse
-	fallback         string
+	preset           *schema.Preset // or nil
 }
 
 func (c *compiler) element(use *schema.Element, owner *part) (*part, error) {
@@ -78,8 +78,7 @@ func (c *compiler) element(use *schema.Element, owner *part) (*part, error) {
 	if declaration.Abstract {
 		return nil, errorAt(declaration, "an abstract element is not supported in a flat-file schema; use xs:choice")
 	}
-	fallback := cmp.Or(textOf(use.Preset), textOf(declaration.Preset))
-	return p, c.fill(p, declared{use, declaration, declaration.Type, fallback})
+	return p, c.fill(p, declared{use, declaration, declaration.Type, cmp.Or(use.Preset, declaration.Preset)})
 }
 
 func (c *compiler) attribute(use *schema.Attribute, owner *part) (*part, error) {
@@ -98,8 +97,7 @@ func (c *compiler) attribute(use *schema.Attribute, owner *part) (*part, error) 
 			return nil, err
 		}
 	}
-	fallback := cmp.Or(textOf(use.Preset), textOf(declaration.Preset))
-	return p, c.fill(p, declared{use, declaration, declaration.Type, fallback})
+	return p, c.fill(p, declared{use, declaration, declaration.Type, cmp.Or(use.Preset, declaration.Preset)})
 }
 
 func textOf(preset *schema.Preset) string {
@@ -137,7 +135,7 @@ func (c *compiler) fill(p *part, d declared) error {
 			return errorAt(d.use, "the root %s must be a record, with a complex type", p.name.Local)
 		}
 		info := annotationOf("fieldInfo", d.declaration, d.use)
-		p.fallback = d.fallback
+		p.fallback, p.hasFallback = textOf(d.preset), d.preset != nil
 		c.defaults.layOutField(p, info, builtin)
 		return info.err
 	}

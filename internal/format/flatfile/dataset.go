@@ -44,7 +44,7 @@ func (s schemas) emitDataset(port *codec.Port, file *message.Document, props map
 		root = xml.Name{Local: manyDocuments}
 	}
 	if unwraps || s.body.RepeatsRecords() {
-		start, end = tagsOf(root)
+		start, end = xmldoc.TagsOf(root)
 	}
 	entry, err := port.Inspector.Entry(&message.Document{Format: message.XML, DocType: xmldoc.TypeOf(root),
 		Open: func() io.Reader {
@@ -60,18 +60,6 @@ func (s schemas) emitDataset(port *codec.Port, file *message.Document, props map
 		return err
 	}
 	return emit(entry)
-}
-
-// tagsOf gives a namespace a prefix, so that what stands between the tags does not inherit it.
-func tagsOf(name xml.Name) (start, end string) {
-	element := xml.NewDocument().AppendElement(name)
-	if name.Space != "" {
-		element.Declare("ns0", name.Space)
-	}
-	element.AppendText("\n")
-	text, _ := xml.Append(nil, element.Node) // the name comes from a schema
-	start, end, _ = strings.Cut(string(text), "\n")
-	return start, end
 }
 
 type linedXML struct {

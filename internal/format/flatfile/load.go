@@ -45,6 +45,8 @@ func Compile(path, root string) (*Schema, error) {
 	s.parts = c.parts
 	s.settleDelimiters()
 	s.perRecord = s.root.withOneRecord()
+	s.fields = s.partsOf(field)
+	s.findPromoted(declaration.Info().Properties)
 	return s, nil
 }
 

@@ -18,6 +18,9 @@ type Schema struct {
 	perRecord *part
 	parts     int
 	files     []string
+	// fields lists them all, and promoted has the property of each that BizTalk promotes.
+	fields   []*part
+	promoted map[*part]string
 
 	codepage int
 	widthOf  func(rune) int      // in positions
@@ -123,6 +126,7 @@ type fieldLayout struct {
 	minLength      int
 	moment         *momentFormat
 	fallback       string // the XSD's default or fixed value
+	hasFallback    bool
 }
 
 func (p *part) isGroup() bool { return p.kind == sequence || p.kind == choice }

@@ -13,9 +13,11 @@ import (
 // Settings name schemas, relative to the app.
 type Settings struct {
 	setting.At
-	Schema  string `yaml:"schema" short:"true" required:"true" doc:"The XSD of the documents."`
-	Header  string `yaml:"header" doc:"The XSD of what comes before them. It is kept as XML in props.header, and written from there."`
-	Trailer string `yaml:"trailer" doc:"The XSD of what comes after them. It is kept as XML in props.trailer, and written from there."`
+	Schema  string                  `yaml:"schema" short:"true" required:"true" doc:"The XSD of the documents."`
+	Header  string                  `yaml:"header" doc:"The XSD of what comes before them. One that is read is kept as XML in props.header."`
+	Trailer string                  `yaml:"trailer" doc:"The XSD of what comes after them. One that is read is kept as XML in props.trailer."`
+	Fields  []setting.Named[string] `yaml:"fields" doc:"When writing, an expression for each of some fields of the header and the trailer. The others keep what was read, or get their promoted properties or their defaults."`
+	Totals  []setting.Named[Total]  `yaml:"totals" doc:"When writing, the fields of the header and the trailer that add up the documents, each with count, count(RECORD) or sum(FIELD)."`
 }
 
 // schemas are loaded Settings. The body is nil after a problem.
@@ -27,6 +29,11 @@ type schemas struct {
 
 // ForReading implements codec.Settings.
 func (s *Settings) ForReading(place codec.Place) codec.Reading {
+	for _, key := range []string{"fields", "totals"} {
+		if s.Has(key) {
+			place.Problems.Add(s.Of(key), "%s is for writing a flat file, and this one is read; remove it", key)
+		}
+	}
 	loaded := s.load(place)
 	r := codec.Reading{Encoding: loaded.encoding, Files: loaded.files(), Summary: s.Schema + s.Header + s.Trailer}
 	if loaded.body == nil {
@@ -45,7 +52,41 @@ func (s *Settings) ForReading(place codec.Place) codec.Reading {
 // ForWriting implements codec.Settings.
 func (s *Settings) ForWriting(place codec.Place) codec.Writing {
 	loaded := s.load(place)
-	return codec.Writing{Writer: Encoder{loaded}, Encoding: loaded.encoding, Files: loaded.files()}
+	e := Encoder{
+		body:    loaded.body,
+		header:  newFrameWriter("header", loaded.header),
+		trailer: newFrameWriter("trailer", loaded.trailer),
+	}
+	if e.body != nil && (s.Header == "") == (e.header == nil) && (s.Trailer == "") == (e.trailer == nil) {
+		s.bindFields(&e, place)
+		s.bindTotals(&e, place)
+	}
+	return codec.Writing{Writer: e, Encoding: loaded.encoding, Files: loaded.files()}
+}
+
+func (s *Settings) bindFields(e *Encoder, place codec.Place) {
+	for _, named := range s.Fields {
+		expression, err := place.Compile(named.Value)
+		if err == nil {
+			err = e.bind(named.Name, func(in *frameWriter, field *part) { in.expressions[field] = expression })
+		}
+		if err != nil {
+			place.Problems.Add(named.At, "fields: %s: %v", named.Name, err)
+		}
+	}
+}
+
+func (s *Settings) bindTotals(e *Encoder, place codec.Place) {
+	for _, named := range s.Totals {
+		found, err := named.Value.in(e.body)
+		if err == nil {
+			err = e.bind(named.Name, func(in *frameWriter, field *part) { in.totals[field] = len(e.totals) })
+		}
+		if err != nil {
+			place.Problems.Add(named.At, "totals: %s: %v", named.Name, err)
+		}
+		e.totals = append(e.totals, found)
+	}
 }
 
 func (s *Settings) load(place codec.Place) schemas {

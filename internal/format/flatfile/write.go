@@ -13,28 +13,37 @@ import (
 // Write writes a document, or its root element, as text. It also takes one record that Options.Debatch took from the
 // root. A document that does not fit the schema is message.Rejected, and nothing of it is written.
 func (s *Schema) Write(w io.Writer, document *xml.Node) error {
+	text, err := writing{Schema: s}.text(document)
+	if err == nil {
+		_, err = io.WriteString(w, text)
+	}
+	return err
+}
+
+// A writing turns one document into text.
+type writing struct {
+	*Schema
+	// values, which may be nil, stand in for what the document has in some fields.
+	values map[*part]string
+	tally  *tally
+}
+
+func (s writing) text(document *xml.Node) (string, error) {
 	element := document
 	if document.Kind() == xml.Document {
 		element = document.Root()
 	}
 	if element == nil {
-		return message.Rejected.Errorf("the document is empty, but the flat-file schema needs %s", s.root.name)
+		return "", message.Rejected.Errorf("the document is empty, but the flat-file schema needs %s", s.root.name)
 	}
-	var text string
-	var err error
 	switch {
 	case element.Name() == s.root.name:
-		text, err = s.recordText(s.root, element)
+		return s.recordText(s.root, element)
 	case s.perRecord != nil && s.perRecord.content.mayStartWith(element):
-		text, err = s.contentText(s.perRecord, &children{parent: element, waiting: []*xml.Node{element}})
-	default:
-		err = rejectNode(element, "the root is %s, but the flat-file schema needs %s; map the message first",
-			element.Name(), s.root.name)
+		return s.contentText(s.perRecord, &children{parent: element, waiting: []*xml.Node{element}})
 	}
-	if err == nil {
-		_, err = io.WriteString(w, text)
-	}
-	return err
+	return "", rejectNode(element, "the root is %s, but the flat-file schema needs %s; map the message first",
+		element.Name(), s.root.name)
 }
 
 func rejectNode(node *xml.Node, format string, args ...any) error {
@@ -78,7 +87,8 @@ func (p *part) mayBeAbsent() bool {
 	return p.least == 0 || slices.ContainsFunc(p.members, (*part).mayBeAbsent)
 }
 
-func (s *Schema) recordText(r *part, element *xml.Node) (string, error) {
+func (s writing) recordText(r *part, element *xml.Node) (string, error) {
+	s.tally.seeRecord(r)
 	likely := len(r.content.members)
 	c := &children{parent: element, waiting: make([]*xml.Node, 0, likely), slots: make([]string, 0, likely)}
 	for child := range element.Children() {
@@ -96,7 +106,7 @@ func (s *Schema) recordText(r *part, element *xml.Node) (string, error) {
 	return s.contentText(r, c)
 }
 
-func (s *Schema) contentText(r *part, c *children) (string, error) {
+func (s writing) contentText(r *part, c *children) (string, error) {
 	if err := s.fill(r.content, c); err != nil {
 		return "", err
 	}
@@ -111,7 +121,7 @@ func (s *Schema) contentText(r *part, c *children) (string, error) {
 }
 
 // fill adds the slots of a part, for as many occurrences as the elements allow.
-func (s *Schema) fill(p *part, c *children) error {
+func (s writing) fill(p *part, c *children) error {
 	if !p.isGroup() {
 		return s.fillLeaf(p, c)
 	}
@@ -139,7 +149,7 @@ func (s *Schema) fill(p *part, c *children) error {
 	return nil
 }
 
-func (s *Schema) fillLeaf(p *part, c *children) error {
+func (s writing) fillLeaf(p *part, c *children) error {
 	first := len(c.slots)
 	for written := 0; written < p.most; written++ {
 		node := c.take(p)
@@ -186,7 +196,7 @@ func (p *part) leastWritten() int {
 }
 
 // leafText returns the text of one occurrence of a field or a record. Its node is nil if it is absent.
-func (s *Schema) leafText(p *part, node, parent *xml.Node) (string, error) {
+func (s writing) leafText(p *part, node, parent *xml.Node) (string, error) {
 	switch {
 	case p.kind == field:
 		return s.fieldText(p, node, parent)

@@ -11,9 +11,11 @@ import (
 )
 
 // fieldText returns the text of a field. Its node is nil if it is absent, which is how a row spells NULL.
-func (s *Schema) fieldText(f *part, node, parent *xml.Node) (string, error) {
+func (s writing) fieldText(f *part, node, parent *xml.Node) (string, error) {
 	value := f.fallback
-	if node != nil {
+	if given, isGiven := s.values[f]; isGiven {
+		value = given
+	} else if node != nil {
 		for child := range node.Elements() {
 			return "", rejectNode(child, "%s holds only text, and no elements", f)
 		}
@@ -27,6 +29,9 @@ func (s *Schema) fieldText(f *part, node, parent *xml.Node) (string, error) {
 		return "", nil
 	}
 	text, err := s.valueText(f, value)
+	if err == nil {
+		err = s.tally.seeField(f, value)
+	}
 	if err != nil {
 		return "", rejectNode(cmp.Or(node, parent), "the value %s of %s %v", message.OfText(value).Brief(), f, err)
 	}
