@@ -16,6 +16,7 @@ type Box interface {
 	Sources
 	Checkpoints
 	Queues
+	Gathering
 	Attempts
 	Instances
 	Plans

@@ -24,7 +24,7 @@ const (
 	StoppedOnly PortDetail = iota // only the ports that are Stopped
 	StatesOnly                    // Stopped and Condition
 	WithCounts                    // Messages and Deliveries
-	WithOldest                    // OldestPending, which alone takes longer as pending work grows
+	WithOldest                    // OldestPending and Gathered, which alone take longer as pending work grows
 )
 
 // A Port is what the box knows of one port.
@@ -34,6 +34,7 @@ type Port struct {
 	Stopped       bool
 	Condition     Condition
 	OldestPending time.Time
+	Gathered      Gathered
 }
 
 // A Condition is a port's state as its host last saw it.

@@ -80,6 +80,9 @@ type Job struct {
 	// Behind says that an earlier message with one will be tried again.
 	SharesKey, Contested, Behind bool
 
+	// Bundle is set in a job that stands for several members, and in the Parts of that.
+	Bundle *Bundle
+
 	// Next fills these; Message for all but write-backs.
 	Batch   *message.Batch
 	Message *message.Message
@@ -89,7 +92,8 @@ type Job struct {
 // it did.
 func (j *Job) Join(other *Job) bool {
 	isAlike := j.Segment == other.Segment && j.Copy == other.Copy && j.Edit == other.Edit &&
-		j.Outcome == other.Outcome && j.Progress == other.Progress && j.Warning == other.Warning
+		j.Outcome == other.Outcome && j.Progress == other.Progress && j.Warning == other.Warning &&
+		j.Bundle == nil && other.Bundle == nil
 	if !isAlike {
 		return false
 	}

@@ -21,6 +21,8 @@ type Message struct {
 	Warn func(text string)
 	// Notation is how its text is read. From the box it has only its provenance, until Notations complete it.
 	Notation Notation
+	// Members are the messages that it is made of, if a send port has gathered several into one.
+	Members []*Message
 }
 
 // A Body is a Row, Rows or a *Document.

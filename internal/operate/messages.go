@@ -1,6 +1,7 @@
 package operate
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -54,7 +55,10 @@ func (o Operator) Apply(ctx context.Context, change Change, which Selection) (ef
 		action.What += " by force"
 	}
 	for _, id := range which.IDs {
-		_, failure := apply(ctx, box.Selection{ID: &id, Port: which.Port, Force: which.Force}, o.Name)
+		failure := refuseBundle(id)
+		if failure == nil {
+			_, failure = apply(ctx, box.Selection{ID: &id, Port: which.Port, Force: which.Force}, o.Name)
+		}
 		if failure != nil {
 			err = errors.Join(err, about(id, failure))
 		} else {
@@ -110,8 +114,18 @@ func about(id message.ID, err error) error {
 	return fmt.Errorf("message %s: %w", id, err)
 }
 
-// Show returns a message with its history.
+// refuseBundle keeps what is meant for a whole batch from being done to its first member.
+func refuseBundle(id message.ID) error {
+	if id.Bundle == 0 {
+		return nil
+	}
+	return box.RefusedError("that is the id of a batch, whose members each have their own; " +
+		"name those, or choose all that are suspended at its port")
+}
+
+// Show returns a message with its history. The id of a batch stands for its first member.
 func (o Operator) Show(ctx context.Context, id message.ID) (*box.MessageDetail, error) {
+	id.Bundle = 0
 	story, err := o.Box.Show(ctx, id)
 	return story, about(id, err)
 }
@@ -120,7 +134,7 @@ func (o Operator) Show(ctx context.Context, id message.ID) (*box.MessageDetail, 
 // the copy's id.
 func (o Operator) ResumeEdited(ctx context.Context, which Selection, name string, file io.Reader) (message.ID, error) {
 	id, port := which.IDs[0], which.Port
-	if err := o.CheckPort(ctx, port); err != nil {
+	if err := cmp.Or(about(id, refuseBundle(id)), o.CheckPort(ctx, port)); err != nil {
 		return id, err
 	}
 	story, err := o.Show(ctx, id)
@@ -145,6 +159,8 @@ func (o Operator) ResumeEdited(ctx context.Context, which Selection, name string
 // It returns the id of what was queued.
 func (o Operator) Resend(ctx context.Context, id message.ID, port string) (queued message.ID, err error) {
 	switch {
+	case id.Bundle != 0:
+		err = refuseBundle(id)
 	case slices.Contains(o.App.OrchestrationNames(), port):
 		queued, err = o.Box.Restart(ctx, id, port, o.Name)
 	case slices.Contains(o.App.SendNames(), port):

@@ -41,6 +41,8 @@ type PortStatus struct {
 	OldestPending *time.Time    `json:"oldest_pending"`
 	// NextDue is when its schedule is, if it has one.
 	NextDue *time.Time `json:"next_due,omitempty"`
+	// Gathered is how many of its pending messages wait for a batch, and when the first of them go at the latest.
+	Gathered *box.Gathered `json:"gathered,omitempty"`
 	// Strays is the rows that are working or await a retry, and that this box does not know; absent if the source could
 	// not be asked.
 	Strays *int `json:"strays,omitempty"`
@@ -110,6 +112,9 @@ func portStatus(port box.Port, kind string, hostRunning bool) *PortStatus {
 		Kind: kind, Counts: port.Deliveries, State: cmp.Or(port.Condition.State, box.Running),
 		Since: timeOrNil(port.Condition.Since), LastError: port.Condition.LastError,
 		OldestPending: timeOrNil(port.OldestPending),
+	}
+	if port.Gathered.Count > 0 {
+		s.Gathered = &port.Gathered
 	}
 	if kind == "receive" {
 		s.Counts = port.Messages

@@ -24,13 +24,13 @@ const (
 // SourceSettings are the keys of an http receive port.
 type SourceSettings struct {
 	setting.At
-	Listen         string `yaml:"listen" required:"true" standin:"127.0.0.1:$number" doc:"The address, such as 127.0.0.1:8080. Ports with different paths may share one."`
-	Path           string `yaml:"path" default:"/" doc:"The path that documents are posted to."`
-	Token          string `yaml:"token" required:"true" secret:"value" doc:"What clients must send as Authorization: Bearer TOKEN."`
-	MaxSize        Size   `yaml:"max_size" default:"1GB" doc:"The largest body that is taken, before and after gzip is undone."`
-	CertFile       string `yaml:"cert_file" secret:"file" doc:"A certificate chain in PEM, to serve HTTPS with. It is read at each start and reload."`
-	KeyFile        string `yaml:"key_file" secret:"file" doc:"The certificate's private key, in PEM."`
-	BehindTLSProxy bool   `yaml:"behind_tls_proxy" default:"false" doc:"A proxy in front does TLS, so plain HTTP may listen beyond loopback."`
+	Listen         string       `yaml:"listen" required:"true" standin:"127.0.0.1:$number" doc:"The address, such as 127.0.0.1:8080. Ports with different paths may share one."`
+	Path           string       `yaml:"path" default:"/" doc:"The path that documents are posted to."`
+	Token          string       `yaml:"token" required:"true" secret:"value" doc:"What clients must send as Authorization: Bearer TOKEN."`
+	MaxSize        setting.Size `yaml:"max_size" default:"1GB" doc:"The largest body that is taken, before and after gzip is undone."`
+	CertFile       string       `yaml:"cert_file" secret:"file" doc:"A certificate chain in PEM, to serve HTTPS with. It is read at each start and reload."`
+	KeyFile        string       `yaml:"key_file" secret:"file" doc:"The certificate's private key, in PEM."`
+	BehindTLSProxy bool         `yaml:"behind_tls_proxy" default:"false" doc:"A proxy in front does TLS, so plain HTTP may listen beyond loopback."`
 }
 
 // Validate implements setting.Validator.
@@ -68,7 +68,7 @@ type SenderSettings struct {
 	Method      string                          `yaml:"method" default:"post" enum:"post,put,patch,delete,get" doc:"The method, in any letter case. A GET has no body."`
 	Headers     []setting.Named[*expr.Template] `yaml:"headers" secret:"value" doc:"Headers by name; their values may hold {{ expression }}."`
 	Timeout     time.Duration                   `yaml:"timeout" default:"30s" min:"1ms" max:"4m" doc:"How long a request and its response may take. Each 100 KB of a large document adds a second."`
-	MaxResponse Size                            `yaml:"max_response" default:"1GB" doc:"The largest response that is published."`
+	MaxResponse setting.Size                    `yaml:"max_response" default:"1GB" doc:"The largest response that is published."`
 	CAFile      string                          `yaml:"ca_file" secret:"file" doc:"Certificates in PEM to trust, instead of the system's."`
 }
 

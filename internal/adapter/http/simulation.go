@@ -14,6 +14,7 @@ import (
 	"github.com/waybill/waybill/internal/adapter"
 	"github.com/waybill/waybill/internal/format/codec"
 	"github.com/waybill/waybill/internal/message"
+	"github.com/waybill/waybill/internal/setting"
 )
 
 func (s *source) simulation() adapter.Simulation {
@@ -24,7 +25,7 @@ func (s *source) simulation() adapter.Simulation {
 func (s *source) simulatePoll(
 	ctx context.Context, attempt adapter.PollAttempt, posted adapter.Sample,
 ) (*message.Batch, *adapter.Sample, error) {
-	if size := Size(len(posted.Content)); size == 0 {
+	if size := setting.Size(len(posted.Content)); size == 0 {
 		return nil, nil, errors.New("an empty body is answered with 400")
 	} else if size > s.settings.MaxSize {
 		return nil, nil, fmt.Errorf("a body above its max_size of %s is answered with 413", s.settings.MaxSize)

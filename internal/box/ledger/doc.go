@@ -13,6 +13,7 @@
 //
 //	[Routing]    puts a new message into its subscribers' queues
 //	[Jobs]       holds a job for an attempt, and records its result
+//	[Gathering]  has a delivery wait for others, with which it is to go as one message
 //	[Operator]   resumes, terminates and resends
 //	[Instances]  records how far an orchestration's instance and its sends have come
 //	[Arrivals]   holds a message until an instance takes it
@@ -34,6 +35,9 @@
 //	  ^        |----> ready       settled as not committed, or due for a retry
 //	  |        |----> awaiting    failed, and its source will offer the row again: then replaced, or else suspended
 //	  '--------'----> suspended   until it is resumed, replaced or terminated
+//
+// At a port that gathers, a delivery goes from ready to gathered before it is tried. If its bundle is to be tried
+// again, it goes back to gathered.
 //
 // An orchestration has three queues:
 //

@@ -17,7 +17,7 @@ func (j Jobs) IsReady(job box.Job) bool {
 	in := j.l.table.queue(keyOfJob(job))
 	for _, r := range j.l.table.alike(job.Entries) {
 		g := r.in(in)
-		if g == nil || g.State != Ready || g.Edit != job.Edit || g.Progress > job.Progress {
+		if g == nil || !g.State.canBeTried() || g.Edit != job.Edit || g.Progress > job.Progress {
 			return false
 		}
 		if in.Work == box.WritingBack && g.Outcome != job.Outcome {
@@ -33,10 +33,15 @@ func (j Jobs) IsResumedUnforced(job box.Job) bool {
 	return g != nil && g.Manual && !g.Forced
 }
 
+// IsForced reports whether an operator has said to do a ready job at any cost.
+func (j Jobs) IsForced(job box.Job) bool {
+	return j.l.row(job.Entries[0]).in(j.l.table.queue(keyOfJob(job))).Forced
+}
+
 // WillBeTried reports whether an entry is yet to reach its port's own adapter, without an operator's help.
 func (j Jobs) WillBeTried(in box.Queue, entry int) bool {
 	g := j.l.row(entry).in(j.l.table.queue(QueueKey{Queue: in}))
-	return g != nil && !g.Backup && (g.State == Ready || g.State == Doubt || g.State == Awaiting)
+	return g != nil && !g.Backup && (g.State.canBeTried() || g.State == Doubt || g.State == Awaiting)
 }
 
 // Hold puts a ready job in doubt.
@@ -65,6 +70,9 @@ func (j Jobs) Finish(result box.Result, finish box.Finish) (suspended bool) {
 		if g == nil || g.Attempt != finish.Attempt {
 			continue
 		}
+		if bundle := result.Job.Bundle; bundle != nil {
+			l.Gathering().noteBundle(in, entries, g.Standing, bundle)
+		}
 		if result.Verdict == box.Succeeded {
 			j.succeed(in, entries, g.Standing, &result, finish.ViaBackup)
 		} else {
@@ -84,6 +92,9 @@ func (j Jobs) Finish(result box.Result, finish box.Finish) (suspended bool) {
 func (j Jobs) recordUnfinished(in *queue, entry int, s Standing, result *box.Result, finish *box.Finish) {
 	l := j.l
 	s.State, s.Attempt, s.Divert = Ready, "", result.Divert
+	if s.Since != 0 {
+		l.Gathering().endTry(&s, result.Job.Bundle)
+	}
 	switch result.Verdict {
 	case box.Untried:
 		l.table.set(in, entry, s)
@@ -203,7 +214,7 @@ func (j Jobs) Quarantine(key QueueKey, entry int, outcome message.Outcome, cause
 	l := j.l
 	in := l.table.queue(key)
 	first := l.row(entry).in(in)
-	if first == nil || (first.State != Ready && first.State != Live) {
+	if first == nil || (!first.State.canBeTried() && first.State != Live) {
 		return false
 	}
 	terminated := func(g *group) bool { return g.decides() && g.State == Terminated }

@@ -18,8 +18,9 @@ type Ledger struct {
 	watch, unwatch []int
 	followUps      []FollowUp
 	// concluded is the sends whose instances are yet to be told.
-	concluded []int
-	takenOver takenOver
+	concluded  []int
+	takenOver  takenOver
+	lastBundle wordedBundle
 }
 
 // New returns the ledger that the tasks describe. It keeps them, and does not change them.
@@ -37,6 +38,9 @@ func (l *Ledger) Routing() Routing { return Routing{l} }
 
 // Jobs returns the operations of a host's workers.
 func (l *Ledger) Jobs() Jobs { return Jobs{l} }
+
+// Gathering returns the operations on deliveries that wait to go together.
+func (l *Ledger) Gathering() Gathering { return Gathering{l} }
 
 // Operator returns the operations that people ask for.
 func (l *Ledger) Operator() Operator { return Operator{l} }

@@ -119,6 +119,7 @@ func resumed(g *group, edit int, forced bool) Standing {
 		Progress: g.Progress,
 		Resend:   g.Resend,
 	}
+	ready.Bundle, ready.BundleSize = g.Bundle, g.BundleSize
 	if !forced { // A document that is half unpacked goes on only as it began.
 		ready.Digest = g.Digest
 	}

@@ -13,6 +13,7 @@ type State string
 // The states.
 const (
 	Ready      State = "ready"
+	Gathered   State = "gathered" // ready, but waits to go with others
 	Doubt      State = "doubt"    // held by an attempt, which may or may not have committed
 	Awaiting   State = "awaiting" // failed, until its source offers the row again
 	Suspended  State = "suspended"
@@ -33,7 +34,7 @@ const (
 // Status returns what users see of a state, or "" for one that is no delivery of its own.
 func (s State) Status() box.Status {
 	switch s {
-	case Ready, Doubt, Awaiting, Live, Held, Stalled, Parked:
+	case Ready, Gathered, Doubt, Awaiting, Live, Held, Stalled, Parked:
 		return box.Pending
 	case Done:
 		return box.Delivered
@@ -46,6 +47,9 @@ func (s State) Status() box.Status {
 }
 
 func (s State) isOpen() bool { return s.Status().IsOpen() }
+
+// canBeTried reports whether an attempt may take it up.
+func (s State) canBeTried() bool { return s == Ready || s == Gathered }
 
 // endState returns the state of an instance, or of its sends, that came to an end with this outcome.
 func endState(outcome message.Outcome) State {
@@ -114,6 +118,7 @@ type Standing struct {
 	Digest string `json:"digest,omitempty"`
 	Stale  bool   `json:"stale,omitempty"`
 
+	Membership
 	Run
 }
 

@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/waybill/waybill/internal/box"
 )
@@ -51,7 +52,9 @@ func (a attemptSteps) Hold(ctx context.Context, attempt box.Attempt) error {
 // joinAlike gives neighbours that are alike as one job, to which the ledger applies its rules once.
 func joinAlike(jobs []box.Job) (joined []box.Job) {
 	for i := range jobs {
-		if len(joined) == 0 || !joined[len(joined)-1].Join(&jobs[i]) {
+		if jobs[i].Bundle != nil {
+			joined = slices.AppendSeq(joined, jobs[i].Parts(true))
+		} else if len(joined) == 0 || !joined[len(joined)-1].Join(&jobs[i]) {
 			joined = append(joined, jobs[i])
 		}
 	}
@@ -83,12 +86,15 @@ func (a attemptSteps) Finish(ctx context.Context, finish box.Finish) ([]box.Resu
 
 // recordResults returns those that have suspended their message.
 func recordResults(s *step, finish box.Finish) ([]box.Result, error) {
-	segmentAt := func(i int) int64 { return finish.Results[i].Job.Segment }
-	if err := s.ledgers.OpenAll(len(finish.Results), segmentAt); err != nil {
+	var segments []int64
+	for i := range finish.Results {
+		segments = finish.Results[i].Job.AppendSegments(segments)
+	}
+	if err := s.ledgers.OpenAll(len(segments), func(i int) int64 { return segments[i] }); err != nil {
 		return nil, err
 	}
 	var suspended []box.Result
-	for _, result := range finish.Results {
+	for result := range finish.ResultsOfParts() {
 		l, err := s.ledgers.Open(result.Job.Segment)
 		if errors.Is(err, box.ErrNotFound) {
 			continue

@@ -6,6 +6,7 @@ import (
 	"github.com/waybill/waybill/internal/box"
 	"github.com/waybill/waybill/internal/box/sqlstore/codec"
 	"github.com/waybill/waybill/internal/box/sqlstore/ledgers"
+	"github.com/waybill/waybill/internal/box/sqlstore/queues"
 	"github.com/waybill/waybill/internal/box/sqlstore/sqltx"
 )
 
@@ -53,6 +54,9 @@ func (p portSteps) PortStatus(ctx context.Context, detail box.PortDetail) (map[s
 		if err == nil && detail >= box.WithOldest {
 			err = addOldest(ports, s.tasks)
 		}
+		if err == nil && detail >= box.WithOldest {
+			err = addGathered(ports, s.members)
+		}
 		return ports, err
 	})
 }
@@ -96,6 +100,16 @@ func addOldest(ports map[string]box.Port, tasks ledgers.Tasks) error {
 	for name, at := range oldest {
 		port := ports[name]
 		port.OldestPending = at
+		ports[name] = port
+	}
+	return err
+}
+
+func addGathered(ports map[string]box.Port, members queues.Members) error {
+	byPort, err := members.ByPort()
+	for name, gathered := range byPort {
+		port := ports[name]
+		port.Gathered = gathered
 		ports[name] = port
 	}
 	return err

@@ -43,6 +43,7 @@ type step struct {
 	instances *instances.Set
 
 	picker     queues.Picker
+	members    queues.Members
 	sharedKeys queues.SharedKeys
 	attempts   queues.Attempts
 	loads      queues.Loads
@@ -90,6 +91,7 @@ func newStep(db *database, conn sqltx.Conn) *step {
 	s.picker = queues.Picker{
 		Tx: tx, Segments: s.segments, Parts: s.parts, Messages: s.messages, SharedKeys: s.sharedKeys, Shared: shared,
 	}
+	s.members = queues.Members{Tx: tx, Segments: s.segments, Parts: s.parts, Messages: s.messages, Ledgers: s.ledgers}
 	s.attempts = queues.Attempts{Tx: tx, Lease: s.lease}
 	s.loads = queues.Loads{Tx: tx, Parts: s.parts, Ledgers: s.ledgers, Ports: s.portRecords}
 	s.targetKeys = queues.TargetKeys{Tx: tx, Ledgers: s.ledgers}

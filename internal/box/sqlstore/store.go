@@ -13,6 +13,7 @@ type Store struct {
 	sourceSteps
 	checkpointSteps
 	queueSteps
+	gatheringSteps
 	attemptSteps
 	instanceSteps
 	planSteps
@@ -41,6 +42,7 @@ func New(ctx context.Context, engine Engine) (*Store, error) {
 		sourceSteps:     sourceSteps{db},
 		checkpointSteps: checkpointSteps{db},
 		queueSteps:      queueSteps{db, reserver},
+		gatheringSteps:  gatheringSteps{db},
 		attemptSteps:    attemptSteps{db},
 		instanceSteps:   instanceSteps{db, reserver},
 		planSteps:       planSteps{db},

@@ -62,6 +62,9 @@ func (o orphans) suspendJobs(ctx context.Context, queue box.Queue) (progress, er
 			return progress{worked: true}, err
 		}
 	}
+	if err := o.box.Ungather(ctx, queue); err != nil {
+		return progress{}, err
+	}
 	gone := errPortGone(queue.Port)
 	var finish box.Finish
 	if i := slices.IndexFunc(attempts, isInDoubt); i >= 0 {

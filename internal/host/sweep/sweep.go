@@ -16,6 +16,7 @@ import (
 // Box is what sweeping needs of the box.
 type Box interface {
 	box.Queues
+	box.Gathering
 	box.Attempts
 	box.Intake
 	box.Sources

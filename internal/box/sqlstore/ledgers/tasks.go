@@ -81,7 +81,7 @@ func (t Tasks) WriteBacks(segment int64) ([]Task, error) {
 // suspended.
 func (t Tasks) Pending(port string) ([]box.PendingEntries, error) {
 	tasks, err := t.where(`copy = 0
-		AND (state IN ('ready', 'doubt', 'live', 'held') OR (state = 'suspended' AND work = 'report'))
+		AND (state IN ('ready', 'gathered', 'doubt', 'live', 'held') OR (state = 'suspended' AND work = 'report'))
 		AND segment IN (SELECT id FROM segments WHERE finished IS NULL AND port = ?)`, port)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"github.com/waybill/waybill/internal/box"
 	"github.com/waybill/waybill/internal/box/sqlstore/codec"
 	"github.com/waybill/waybill/internal/box/sqlstore/sqltx"
+	"github.com/waybill/waybill/internal/message"
 )
 
 // Attempts has the work outside the box that is in doubt, or whose receipt or temporary files have yet to be removed.
@@ -25,6 +26,9 @@ type jobRun struct {
 	Whole   bool   `json:"whole,omitempty"`
 	Entries []byte `json:"entries"`
 	Warning string `json:"warning,omitempty"`
+	// These are set if it is one job that stands for a bundle.
+	Bundle  message.ID `json:"bundle,omitzero"`
+	Members []jobRun   `json:"members,omitempty"`
 }
 
 func encodeJobs(jobs []box.Job) []jobRun {
@@ -45,12 +49,44 @@ func encodeJobs(jobs []box.Job) []jobRun {
 			Entries: entries.Encode(),
 			Warning: first.Warning,
 		})
+		if first.Bundle != nil {
+			run := &runs[len(runs)-1]
+			run.Bundle, run.Members = first.Bundle.ID, encodeMembers(first.Bundle.Members)
+		}
 	}
 	return runs
 }
 
+// encodeMembers takes a few at a time, since jobs are large.
+func encodeMembers(members []box.Member) (runs []jobRun) {
+	const atOnce = 1000
+	jobs := make([]box.Job, 0, min(atOnce, len(members)))
+	for some := range slices.Chunk(members, atOnce) {
+		jobs = jobs[:0]
+		for i := range some {
+			jobs = append(jobs, some[i].Job(box.Queue{}))
+		}
+		runs = append(runs, encodeJobs(jobs)...)
+	}
+	return runs
+}
+
+func decodeBundle(run jobRun) (*box.Bundle, error) {
+	bundle := &box.Bundle{ID: run.Bundle}
+	for some := range slices.Chunk(run.Members, 1) {
+		jobs, err := decodeJobs(box.Queue{}, some)
+		if err != nil {
+			return nil, err
+		}
+		for i := range jobs {
+			bundle.Members = append(bundle.Members, jobs[i].Member())
+		}
+	}
+	return bundle, nil
+}
+
 func differOnlyInEntry(a, b *box.Job) bool {
-	return len(a.Entries) == 1 && len(b.Entries) == 1 &&
+	return len(a.Entries) == 1 && len(b.Entries) == 1 && a.Bundle == nil && b.Bundle == nil &&
 		a.Segment == b.Segment && a.Copy == b.Copy && a.Resend == b.Resend && a.Warning == b.Warning
 }
 
@@ -67,6 +103,11 @@ func decodeJobs(queue box.Queue, runs []jobRun) ([]box.Job, error) {
 			Copy:    run.Copy,
 			Resend:  cmp.Or(run.Resend, run.Copy),
 			Warning: run.Warning,
+		}
+		if run.Members != nil {
+			if job.Bundle, err = decodeBundle(run); err != nil {
+				return nil, err
+			}
 		}
 		jobs = appendJobs(jobs, job, entries, run.Whole)
 	}

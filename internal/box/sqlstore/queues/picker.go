@@ -64,6 +64,7 @@ func Candidates(want box.Want, by time.Time) reserve.Candidates {
 func (p Picker) Active() ([]box.Queue, error) {
 	fields := func(q *box.Queue) []any { return []any{&q.Port, &q.Work} }
 	return sqltx.All(p.Tx, fields, `SELECT port, work FROM tasks WHERE state = 'ready'
+		UNION SELECT port, work FROM tasks WHERE state = 'gathered'
 		UNION SELECT source, 'receive' FROM tasks WHERE state = 'awaiting'
 		UNION SELECT port, work FROM tasks WHERE open AND state = 'held'
 		UNION SELECT port, work FROM attempts WHERE in_doubt`)

@@ -1,10 +1,8 @@
-package http
+package setting
 
 import (
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,14 +12,14 @@ import (
 type Size int64
 
 // Each unit is 1024 of the one before.
-var units = []string{"B", "KB", "MB", "GB"}
+var sizeUnits = []string{"B", "KB", "MB", "GB"}
 
 // UnmarshalText reads a setting.
 func (s *Size) UnmarshalText(text []byte) error {
 	written := strings.ToUpper(strings.TrimSpace(string(text)))
 	unit := strings.TrimLeft(written, "0123456789")
 	n, err := strconv.ParseInt(strings.TrimSuffix(written, unit), 10, 32)
-	power := slices.Index(units, strings.TrimSpace(unit))
+	power := slices.Index(sizeUnits, strings.TrimSpace(unit))
 	if err != nil || n == 0 || power < 0 {
 		return errors.New("write a whole number and its unit, such as 500KB, 20MB or 2GB")
 	}
@@ -31,18 +29,8 @@ func (s *Size) UnmarshalText(text []byte) error {
 
 func (s Size) String() string {
 	power := 0
-	for ; s%1024 == 0 && power < len(units)-1; power++ {
+	for ; s%1024 == 0 && power < len(sizeUnits)-1; power++ {
 		s /= 1024
 	}
-	return fmt.Sprintf("%d %s", int64(s), units[power])
-}
-
-// limited fails past the size, where io.LimitReader would seem to have reached the end.
-func limited(r io.Reader, size Size) io.Reader {
-	return http.MaxBytesReader(nil, io.NopCloser(r), int64(size))
-}
-
-func isTooLarge(err error) bool {
-	_, is := errors.AsType[*http.MaxBytesError](err)
-	return is
+	return fmt.Sprintf("%d %s", int64(s), sizeUnits[power])
 }
