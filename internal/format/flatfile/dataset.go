@@ -2,7 +2,6 @@ package flatfile
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"strings"
 
@@ -48,12 +47,11 @@ func (s schemas) emitDataset(port *codec.Port, file *message.Document, props map
 	}
 	entry, err := port.Inspector.Entry(&message.Document{Format: message.XML, DocType: xmldoc.TypeOf(root),
 		Open: func() io.Reader {
-			return &linedXML{
+			return &xmlOfRecords{
 				records: NewReader(codec.Text(file), options),
 				made:    bytes.NewBufferString(start),
 				end:     end,
-				line:    1,
-				unwraps: unwraps,
+				write:   (&linedXML{line: 1, unwraps: unwraps}).write,
 			}
 		}}, nil, nil, props)
 	if err != nil {
@@ -62,27 +60,10 @@ func (s schemas) emitDataset(port *codec.Port, file *message.Document, props map
 	return emit(entry)
 }
 
+// A linedXML writes each element on the line that it had in its file.
 type linedXML struct {
-	records *Reader // nil at the end
-	made    *bytes.Buffer
-	end     string
 	line    int
 	unwraps bool
-}
-
-func (l *linedXML) Read(p []byte) (int, error) {
-	for l.made.Len() < len(p) && l.records != nil {
-		next, err := l.records.Next()
-		if errors.Is(err, io.EOF) {
-			l.records = nil
-			l.made.WriteString(l.end)
-		} else if err != nil {
-			return 0, err
-		} else if err := l.write(l.recordOf(next.Node.Root())); err != nil {
-			return 0, message.Rejected.Errorf("line %d: %w", next.Line, err)
-		}
-	}
-	return l.made.Read(p)
 }
 
 // recordOf looks through a root that is only there to hold one record.
@@ -94,13 +75,14 @@ func (l *linedXML) recordOf(root *xml.Node) *xml.Node {
 	return root
 }
 
-func (l *linedXML) write(record *xml.Node) error {
-	l.made.WriteString(l.breaksBefore(record))
+func (l *linedXML) write(to *bytes.Buffer, root *xml.Node) error {
+	record := l.recordOf(root)
+	to.WriteString(l.breaksBefore(record))
 	before, spaced := l.line, xml.NewDocument()
 	l.copy(spaced, record)
-	text, err := xml.Append(l.made.AvailableBuffer(), spaced.Root())
+	text, err := xml.Append(to.AvailableBuffer(), spaced.Root())
 	l.line = before + bytes.Count(text, []byte("\n"))
-	l.made.Write(text)
+	to.Write(text)
 	return err
 }
 

@@ -56,6 +56,22 @@ func (s schemas) split(port *codec.Port, document *message.Document, props map[s
 	if port.FeedsLoad && s.isDataset(port) && !document.Part {
 		return s.emitDataset(port, document, props, emit)
 	}
+	if document.Size >= largeFile && s.needsNoTree(port, document) {
+		if converted, around := streamed(document, s.options(port, document)); converted != nil {
+			props, err := withFrame(port, props, around)
+			if err != nil {
+				return err
+			}
+			return port.EmitWhole(converted, props, emit)
+		}
+	}
+	return s.splitTrees(port, document, props, emit)
+}
+
+// splitTrees holds each of the file's documents in memory.
+func (s schemas) splitTrees(
+	port *codec.Port, document *message.Document, props map[string]string, emit codec.Emit,
+) error {
 	oneMessage, documents := port.Debatch != nil && !port.Debatches(), 0
 	var only *xml.Node
 	checking := s.options(port, document)
