@@ -25,6 +25,7 @@ type conn struct {
 	pg     *pgx.Conn
 	held   pgx.Batch
 	size   int
+	ahead  readAhead
 	// failed refuses everything after an error: if BEGIN was lost with it, what follows would commit by itself.
 	failed error
 }
@@ -61,7 +62,8 @@ func (c *conn) fail(err error) error {
 	return c.failed
 }
 
-func (c *conn) hold(statement string, args []any) error {
+// queue adds a statement to the next round trip.
+func (c *conn) queue(statement string, args []any) error {
 	values := make([]any, len(args))
 	for i, arg := range args {
 		value, err := driver.DefaultParameterConverter.ConvertValue(arg)
@@ -78,6 +80,11 @@ func (c *conn) hold(statement string, args []any) error {
 	}
 	c.held.Queue(number(statement), values...)
 	return c.failed
+}
+
+func (c *conn) hold(statement string, args []any) error {
+	c.ahead.noteRun(statement, args)
+	return c.queue(statement, args)
 }
 
 // A round trip takes about so many statements, or bytes of their arguments.
@@ -101,6 +108,26 @@ func (c *conn) flush(wanted int) (_ pgx.BatchResults, done func() error) {
 		return c.fail(results.Close())
 	}
 }
+
+// flushQueries is flush with the queries that are expected, whose answers done keeps.
+func (c *conn) flushQueries(wanted int) (_ pgx.BatchResults, done func() error) {
+	expected := c.ahead.takeExpected()
+	for _, query := range expected {
+		_ = c.queue(query.statement, query.args) // c keeps the error
+	}
+	results, closeResults := c.flush(wanted + len(expected))
+	return results, func() error {
+		for _, query := range expected {
+			if found, err := results.Query(); err == nil { // the results keep the first error
+				c.ahead.keep(query, found)
+			}
+		}
+		expected = nil
+		return closeResults()
+	}
+}
+
+func (c *conn) Expect(statement string, argLists ...[]any) { c.ahead.expect(statement, argLists) }
 
 func (c *conn) Send(statement string, args ...any) error {
 	if c.held.Len() < mostHeld && c.size < mostBytes {
@@ -129,10 +156,13 @@ func (c *conn) settle() error {
 }
 
 func (c *conn) Query(statement string, args ...any) (sqltx.Rows, error) {
+	if known := c.ahead.answersTo(statement, [][]any{args}); known != nil && c.failed == nil {
+		return c.replay(known[0]), nil
+	}
 	if err := c.hold(statement, args); err != nil {
 		return nil, err
 	}
-	results, done := c.flush(1)
+	results, done := c.flushQueries(1)
 	found, err := results.Query()
 	if err != nil {
 		return nil, cmp.Or(c.fail(err), done())
@@ -141,6 +171,14 @@ func (c *conn) Query(statement string, args ...any) (sqltx.Rows, error) {
 }
 
 func (c *conn) QueryFor(statement string, argLists [][]any, scan func(sqltx.Rows) error) error {
+	if known := c.ahead.answersTo(statement, argLists); known != nil && c.failed == nil {
+		for _, answer := range known {
+			if err := scan(c.replay(answer)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 	for some := range slices.Chunk(argLists, mostHeld) {
 		for _, args := range some {
 			if err := c.hold(statement, args); err != nil {
@@ -156,13 +194,13 @@ func (c *conn) QueryFor(statement string, argLists [][]any, scan func(sqltx.Rows
 
 // scanLast sends what is held, of which the last are queries.
 func (c *conn) scanLast(queries int, scan func(sqltx.Rows) error) error {
-	results, done := c.flush(queries)
+	results, done := c.flushQueries(queries)
 	for range queries {
 		found, err := results.Query()
 		if err != nil {
 			return cmp.Or(c.fail(err), done())
 		}
-		err = scan(&rows{Rows: found, conn: c})
+		err = scan(&rows{result: found, conn: c})
 		found.Close()
 		if err != nil {
 			return cmp.Or(err, done())
@@ -171,14 +209,26 @@ func (c *conn) scanLast(queries int, scan func(sqltx.Rows) error) error {
 	return done()
 }
 
+func (c *conn) replay(kept answer) *rows {
+	return &rows{&replay{answer: kept, types: c.pg.TypeMap()}, c, func() error { return nil }}
+}
+
+// A result is pgx.Rows, or a replay of them.
+type result interface {
+	Next() bool
+	Scan(into ...any) error
+	Err() error
+	Close()
+}
+
 type rows struct {
-	pgx.Rows
+	result
 	conn *conn
 	done func() error
 }
 
 func (r *rows) Scan(into ...any) error {
-	if err := r.Rows.Scan(into...); err != nil {
+	if err := r.result.Scan(into...); err != nil {
 		return r.conn.fail(err)
 	}
 	for _, field := range into {
@@ -193,9 +243,9 @@ func (r *rows) Scan(into ...any) error {
 	return nil
 }
 
-func (r *rows) Err() error { return r.conn.fail(r.Rows.Err()) }
+func (r *rows) Err() error { return r.conn.fail(r.result.Err()) }
 
 func (r *rows) Close() error {
-	r.Rows.Close()
+	r.result.Close()
 	return r.done()
 }

@@ -73,6 +73,9 @@ func (c *conn) QueryFor(text string, argLists [][]any, scan func(sqltx.Rows) err
 	return nil
 }
 
+// Expect has no round trips to save.
+func (c *conn) Expect(string, ...[]any) {}
+
 func (c *conn) number(query string) (n int64, err error) {
 	err = c.sql.QueryRowContext(context.Background(), query).Scan(&n)
 	return n, err

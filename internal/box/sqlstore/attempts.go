@@ -62,10 +62,14 @@ func joinAlike(jobs []box.Job) (joined []box.Job) {
 }
 
 func (a attemptSteps) Finish(ctx context.Context, finish box.Finish) ([]box.Result, error) {
-	name := "finish." + string(finish.Results[0].Job.Queue.Work)
-	return writeFor(ctx, a.db, name, func(s *step) ([]box.Result, error) {
+	work, segments := finish.Results[0].Job.Queue.Work, segmentsOf(finish.Results)
+	return writeFor(ctx, a.db, "finish."+string(work), func(s *step) ([]box.Result, error) {
+		s.ledgers.Expect(segments...)
+		if work == box.WritingBack {
+			s.failedKeys.ExpectSuccesses(segments)
+		}
 		if finish.Attempt == "" {
-			return recordResults(s, finish)
+			return recordResults(s, finish, segments)
 		}
 		spent, replies, err := s.attempts.Spend(finish.Attempt)
 		switch {
@@ -80,16 +84,19 @@ func (a attemptSteps) Finish(ctx context.Context, finish box.Finish) ([]box.Resu
 		if err != nil {
 			return nil, err
 		}
-		return recordResults(s, finish)
+		return recordResults(s, finish, segments)
 	})
 }
 
-// recordResults returns those that have suspended their message.
-func recordResults(s *step, finish box.Finish) ([]box.Result, error) {
-	var segments []int64
-	for i := range finish.Results {
-		segments = finish.Results[i].Job.AppendSegments(segments)
+func segmentsOf(results []box.Result) (segments []int64) {
+	for i := range results {
+		segments = results[i].Job.AppendSegments(segments)
 	}
+	return slices.Compact(segments)
+}
+
+// recordResults returns those that have suspended their message.
+func recordResults(s *step, finish box.Finish, segments []int64) ([]box.Result, error) {
 	if err := s.ledgers.OpenAll(len(segments), func(i int) int64 { return segments[i] }); err != nil {
 		return nil, err
 	}

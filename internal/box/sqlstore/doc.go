@@ -40,7 +40,7 @@
 // succeed though its answer is lost. After an error the caller cannot know which, and reads its attempts again.
 //
 // On PostgreSQL a round trip is what costs most. Conn.Send holds a statement back until one needs an answer, so its
-// error may come from a later call.
+// error may come from a later call. Conn.Expect lets a query that is soon needed go along with an earlier one.
 //
 // # Attempts
 //

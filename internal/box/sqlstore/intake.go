@@ -52,6 +52,7 @@ func (in intakeSteps) Stage(ctx context.Context, attempt box.Attempt, batch *mes
 
 func (in intakeSteps) Publish(ctx context.Context, attempt box.Attempt, routes []box.Route) error {
 	return in.db.write(ctx, "publish", func(s *step) error {
+		s.publisher.expect(attempt.Segment)
 		if spent, _, err := s.attempts.Spend(attempt.ID); !spent {
 			return err
 		}

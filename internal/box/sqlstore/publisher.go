@@ -23,11 +23,16 @@ type publisher struct {
 	sends        instances.Sends
 }
 
+// expect lets publishStaged share the round trip of the step's next query.
+func (p publisher) expect(segment int64) {
+	p.ledgers.Expect(segment)
+	if batch := p.parts.InMemory(segment); batch != nil && batch.Origin.Table != "" {
+		p.failedKeys.ExpectAmong(batch.Origin)
+	}
+}
+
 // publishStaged publishes a poll, or an attempt's replies.
 func (p publisher) publishStaged(segment int64, routes []box.Route) error {
-	if err := p.segments.MarkPublished(segment); err != nil {
-		return err
-	}
 	l, err := p.ledgers.Open(segment)
 	if err != nil {
 		return err
@@ -38,6 +43,9 @@ func (p publisher) publishStaged(segment int64, routes []box.Route) error {
 	}
 	l.Routing().NoteReceived(batch)
 	if err := p.replaceFailed(l, batch, routes); err != nil {
+		return err
+	}
+	if err := p.segments.MarkPublished(segment); err != nil {
 		return err
 	}
 	if err := p.sends.TakeReplies(l, batch); err != nil {

@@ -44,11 +44,14 @@ var (
 // readNear runs a query that ends in a condition of near. It returns every group that has one of the refs, and maybe
 // others.
 func readNear[T any](conn sqltx.Conn, fields func(*T) []any, query string, refs refSet) ([]T, error) {
-	var argLists [][]any
+	return sqltx.AllFor(conn, fields, query, argsOfNear(refs))
+}
+
+func argsOfNear(refs refSet) (argLists [][]any) {
 	for first, last := range refs.ranges() {
 		argLists = append(argLists, []any{first.Orchestration, first.Segment, first.Entry - groupSpan + 1, last.Entry})
 	}
-	return sqltx.AllFor(conn, fields, query, argLists)
+	return argLists
 }
 
 // membersOf returns the entries of a row's members, given its first and its list.

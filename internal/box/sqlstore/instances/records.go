@@ -56,6 +56,8 @@ func (r Records) update(ref box.Ref, assignments string, args ...any) error {
 }
 
 func (r Records) versions(refs []box.Ref) (map[box.Ref]int64, error) {
+	query := "SELECT " + refColumns + ", entries, version FROM instances WHERE " + amongRefs
+	expectAmong(r.tx, query, refs)
 	if err := r.groups.isolate(refs...); err != nil {
 		return nil, err
 	}
@@ -64,7 +66,6 @@ func (r Records) versions(refs []box.Ref) (map[box.Ref]int64, error) {
 		version int64
 	}
 	fields := func(row *versioned) []any { return append(groupFields(&row.recordGroup), &row.version) }
-	query := "SELECT " + refColumns + ", entries, version FROM instances WHERE " + amongRefs
 	rows, err := readAmong(r.tx, fields, query, refs)
 	versions := make(map[box.Ref]int64, len(refs))
 	for _, row := range rows {

@@ -140,3 +140,8 @@ func sendAmong(conn sqltx.Conn, statement string, refs []box.Ref, args ...any) e
 func readAmong[T any](conn sqltx.Conn, fields func(*T) []any, query string, refs []box.Ref) ([]T, error) {
 	return sqltx.AllFor(conn, fields, query, slices.Collect(inBlocks(refs)))
 }
+
+// expectAmong lets readAmong share an earlier round trip.
+func expectAmong(conn sqltx.Conn, query string, refs []box.Ref) {
+	conn.Expect(query, slices.Collect(inBlocks(refs))...)
+}

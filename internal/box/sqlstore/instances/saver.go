@@ -27,11 +27,20 @@ type Saver struct {
 
 // Stale returns the instances that have changed since they were read.
 func (s Saver) Stale(p *Packed) (map[box.Ref]bool, error) {
-	versions, err := s.records.versions(refsOf(p.saves, (*packedSave).hadRecord))
+	var segments []int64
+	for _, save := range p.saves {
+		segments = append(segments, save.From.Segment)
+	}
+	segments = slices.Compact(segments)
+	recorded := refsOf(p.saves, (*packedSave).hadRecord)
+	s.ledgers.Expect(segments...)
+	s.sends.table.expectAwaitedBy(recorded) // for Save
+
+	versions, err := s.records.versions(recorded)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.ledgers.OpenAll(len(p.saves), func(i int) int64 { return p.saves[i].From.Segment }); err != nil {
+	if err := s.ledgers.OpenAll(len(segments), func(i int) int64 { return segments[i] }); err != nil {
 		return nil, err
 	}
 	stale := map[box.Ref]bool{}

@@ -77,14 +77,28 @@ func (g sendGroups) insertGroups(groups [][]*sendRow) error {
 	return sqltx.InsertRows(g.tx, "INSERT INTO sends ("+sendColumns+", size)", "", rows)
 }
 
+// queriesOfSent returns those for the sends that meet a condition, and stand alone or in groups.
+func queriesOfSent(condition string) (alone, inGroups string) {
+	return selectSends + condition + " AND size = 1 AND " + amongRefs, selectSends + condition + " AND " + nearRefs
+}
+
+// expectSentBy lets sentBy share an earlier round trip.
+func (g sendGroups) expectSentBy(senders refSet, condition string) {
+	queryOfAlone, queryOfGroups := queriesOfSent(condition)
+	expectAmong(g.tx, queryOfAlone, senders)
+	g.tx.Expect(queryOfGroups, argsOfNear(senders)...)
+}
+
 // sentBy returns the instances' sends that meet a condition.
 func (g sendGroups) sentBy(senders []box.Ref, condition string) ([]sendRow, error) {
 	set := distinct(senders)
-	alone, err := readAmong(g.tx, sendFields, selectSends+condition+" AND size = 1 AND "+amongRefs, set)
+	g.expectSentBy(set, condition)
+	queryOfAlone, queryOfGroups := queriesOfSent(condition)
+	alone, err := readAmong(g.tx, sendFields, queryOfAlone, set)
 	if err != nil {
 		return nil, err
 	}
-	groups, err := readNear(g.tx, sendFields, selectSends+condition+" AND "+nearRefs, set)
+	groups, err := readNear(g.tx, sendFields, queryOfGroups, set)
 	if err != nil {
 		return nil, err
 	}

@@ -37,16 +37,23 @@ type sendState struct {
 	state ledger.SendState
 }
 
-const isSend = "sent = ? AND sent_entry = ?"
+const (
+	isSend    = "sent = ? AND sent_entry = ?"
+	isAwaited = "ticket > 0"
+)
 
 // awaitedBy returns the sends that the instances wait for.
 func (t sendTable) awaitedBy(senders ...box.Ref) ([]sendRow, error) {
-	return t.groups.sentBy(senders, "ticket > 0")
+	return t.groups.sentBy(senders, isAwaited)
+}
+
+func (t sendTable) expectAwaitedBy(senders []box.Ref) {
+	t.groups.expectSentBy(distinct(senders), isAwaited)
 }
 
 // answersFor returns those of them that have an outcome.
 func (t sendTable) answersFor(senders []box.Ref) ([]sendRow, error) {
-	return t.groups.sentBy(senders, "ticket > 0 AND outcome <> 0")
+	return t.groups.sentBy(senders, isAwaited+" AND outcome <> 0")
 }
 
 func (t sendTable) failedOf(sender box.Ref) ([]sendRow, error) {

@@ -37,6 +37,13 @@ func (c *Cache) get(segment, revision int64) (snapshot, bool) {
 	return c.copies[i].snapshot, true
 }
 
+// has reports whether there is a copy, which may be out of date.
+func (c *Cache) has(segment int64) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.index(segment) >= 0
+}
+
 func (c *Cache) put(s snapshot) {
 	const perTask, perEntry = 320, 8
 	weight := 0

@@ -44,35 +44,47 @@ func indexable(key message.Key) string {
 	return text[:longest] + hex.EncodeToString(sum[:])
 }
 
+const (
+	keysPerQuery = 250
+	selectFailed = "SELECT key, segment, entry FROM failed_keys WHERE " + segments.SameOrigin
+	firstFailed  = selectFailed + " LIMIT ?"
+)
+
+// ExpectAmong lets Among share an earlier round trip.
+func (f FailedKeys) ExpectAmong(origin message.Origin) {
+	f.Tx.Expect(firstFailed, segments.OriginArgs(origin, keysPerQuery))
+}
+
+// ExpectSuccesses does the same for the forgetting of keys, which follows when those segments are written back.
+func (f FailedKeys) ExpectSuccesses(in []int64) { segments.ExpectDeletion(f.Tx, "failed_keys", in) }
+
 // Among returns at least the failures of those of a table's keys.
 func (f FailedKeys) Among(origin message.Origin, keys iter.Seq[message.Key]) (Failures, error) {
-	const perQuery = 250
 	// Most of the time there are few, or none, and reading them all is quicker than asking for each key.
 	failures := Failures{}
-	rows, err := f.readInto(failures, "LIMIT ?", segments.OriginArgs(origin, perQuery))
-	if err != nil || rows < perQuery {
+	rows, err := f.readInto(failures, firstFailed, segments.OriginArgs(origin, keysPerQuery))
+	if err != nil || rows < keysPerQuery {
 		return failures, err
 	}
 	clear(failures)
-	for some := range slices.Chunk(slices.Collect(keys), perQuery) {
+	for some := range slices.Chunk(slices.Collect(keys), keysPerQuery) {
 		args := segments.OriginArgs(origin)
-		for i := range perQuery { // always as many, so that one prepared statement serves
+		for i := range keysPerQuery { // always as many, so that one prepared statement serves
 			args = append(args, indexable(some[min(i, len(some)-1)]))
 		}
-		if _, err := f.readInto(failures, "AND key IN "+sqltx.Marks(perQuery), args); err != nil {
+		if _, err := f.readInto(failures, selectFailed+" AND key IN "+sqltx.Marks(keysPerQuery), args); err != nil {
 			return nil, err
 		}
 	}
 	return failures, nil
 }
 
-func (f FailedKeys) readInto(failures Failures, ending string, args []any) (rows int, _ error) {
+func (f FailedKeys) readInto(failures Failures, query string, args []any) (rows int, _ error) {
 	type failure struct {
 		key string
 		Place
 	}
 	fields := func(row *failure) []any { return []any{&row.key, &row.Segment, &row.Entry} }
-	query := "SELECT key, segment, entry FROM failed_keys WHERE " + segments.SameOrigin + " " + ending
 	found, err := sqltx.All(f.Tx, fields, query, args...)
 	for _, row := range found {
 		failures[row.key] = row.Place

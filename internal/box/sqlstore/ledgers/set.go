@@ -47,8 +47,15 @@ func (s *Set) Read(segment int64) (*Loaded, error) {
 	return found[0], nil
 }
 
+// Expect has those ledgers read along with the step's next query, so that opening them takes no round trip.
+func (s *Set) Expect(segments ...int64) {
+	s.Segments.ExpectHeaders(segments)
+	s.Tasks.expect(slices.DeleteFunc(slices.Clone(segments), s.Cache.has))
+}
+
 // readAll leaves out the segments that are not there.
 func (s *Set) readAll(segments []int64) ([]*Loaded, error) {
+	s.Expect(segments...)
 	headers, err := s.Segments.Headers(segments...)
 	if err != nil {
 		return nil, err

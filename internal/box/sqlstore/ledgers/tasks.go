@@ -38,10 +38,13 @@ func (t Tasks) where(condition string, args ...any) ([]Task, error) {
 	return sqltx.All(t.Tx, taskFields, selectTasks+condition, args...)
 }
 
+const tasksOfSegment = selectTasks + "segment = ? ORDER BY work, port, copy"
+
+func (t Tasks) expect(segments []int64) { t.Tx.Expect(tasksOfSegment, sqltx.EachAlone(segments)...) }
+
 // of returns the tasks of those segments that have any.
 func (t Tasks) of(segments []int64) (map[int64]snapshot, error) {
-	const query = selectTasks + "segment = ? ORDER BY work, port, copy"
-	rows, err := sqltx.AllFor(t.Tx, taskFields, query, sqltx.EachAlone(segments))
+	rows, err := sqltx.AllFor(t.Tx, taskFields, tasksOfSegment, sqltx.EachAlone(segments))
 	bySegment := make(map[int64]snapshot, len(segments))
 	for _, row := range rows {
 		stored := bySegment[row.Segment]

@@ -66,7 +66,7 @@ func (f Fingerprints) Trim(segment int64, gone map[int]bool) error {
 
 // DeleteEntries deletes some of a segment's rows from a table that has few, and the columns segment and entry.
 func DeleteEntries(conn sqltx.Conn, table string, segment int64, goes func(entry int) bool) error {
-	entries, err := sqltx.Column[int](conn, "SELECT entry FROM "+table+" WHERE segment = ?", segment)
+	entries, err := sqltx.Column[int](conn, entriesIn(table), segment)
 	if err != nil {
 		return err
 	}
@@ -80,3 +80,10 @@ func DeleteEntries(conn sqltx.Conn, table string, segment int64, goes func(entry
 	}
 	return nil
 }
+
+// ExpectDeletion lets DeleteEntries share an earlier round trip.
+func ExpectDeletion(conn sqltx.Conn, table string, segments []int64) {
+	conn.Expect(entriesIn(table), sqltx.EachAlone(segments)...)
+}
+
+func entriesIn(table string) string { return "SELECT entry FROM " + table + " WHERE segment = ?" }

@@ -44,6 +44,9 @@ func (p Parts) Batch(segment int64) (*message.Batch, error) {
 	return batch, nil
 }
 
+// InMemory is Batch for one that need not be read. It returns nil for any other.
+func (p Parts) InMemory(segment int64) *message.Batch { return p.Cache.get(segment, 0) }
+
 // cached is read for a part that is needed again and again.
 func (p Parts) cached(segment int64, part int) (*message.Batch, error) {
 	if batch := p.Cache.get(segment, part); batch != nil {

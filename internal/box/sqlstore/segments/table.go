@@ -39,17 +39,23 @@ type RevisedHeader struct {
 	reofferMillis int64
 }
 
+const selectHeader = `SELECT id, tag, port, size, whole, wants_outcome, reoffer_after, reoffered, sent, reopens, pruned,
+	revision FROM segments WHERE id = ?`
+
+// ExpectHeaders lets Headers share an earlier round trip.
+func (t Table) ExpectHeaders(segments []int64) {
+	t.Tx.Expect(selectHeader, sqltx.EachAlone(segments)...)
+}
+
 // Headers leaves out the segments that are not there.
 func (t Table) Headers(segments ...int64) ([]RevisedHeader, error) {
-	const query = `SELECT id, tag, port, size, whole, wants_outcome, reoffer_after, reoffered, sent, reopens, pruned,
-		revision FROM segments WHERE id = ?`
 	fields := func(h *RevisedHeader) []any {
 		return []any{
 			&h.Segment, &h.Tag, &h.Port, &h.Size, &h.Whole, &h.WantsOutcome, &h.reofferMillis,
 			(*codec.Entries)(&h.Reoffered), &h.Sent, &h.Reopens, (*codec.Entries)(&h.Pruned), &h.Revision,
 		}
 	}
-	headers, err := sqltx.AllFor(t.Tx, fields, query, sqltx.EachAlone(segments))
+	headers, err := sqltx.AllFor(t.Tx, fields, selectHeader, sqltx.EachAlone(segments))
 	for i := range headers {
 		headers[i].ReofferAfter = time.Duration(headers[i].reofferMillis) * time.Millisecond
 	}

@@ -17,6 +17,9 @@ type Conn interface {
 	Query(statement string, args ...any) (Rows, error)
 	// QueryFor runs a query for each list of arguments, in few round trips, and calls scan with each one's result.
 	QueryFor(statement string, argLists [][]any, scan func(Rows) error) error
+	// Expect says that a SELECT is likely to be run soon with each list of arguments. It may then go along with the
+	// next query, and need no round trip of its own if nothing is written in between. That changes no result.
+	Expect(statement string, argLists ...[]any)
 }
 
 // Rows are a query's result.
