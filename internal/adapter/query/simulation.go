@@ -28,12 +28,12 @@ func (s *source) simulatePoll(
 ) (_ *message.Batch, _ *adapter.Sample, err error) {
 	batch := s.results.newBatch()
 	err = s.results.fill(batch, database.Response{Sets: found.Sets}, attempt)
-	if err != nil || len(s.settings.Key) == 0 {
+	if err != nil {
 		return batch, nil, err
 	}
-	pending, err := attempt.Pending(ctx)
-	if err == nil {
-		batch.Entries, _ = s.withoutPending(batch.Entries, pending, true)
+	pending, err := s.newPendingFilter(ctx, attempt)
+	if err == nil && pending != nil {
+		_, err = pending.apply(ctx, batch, true)
 	}
 	return batch, nil, err
 }

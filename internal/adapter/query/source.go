@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -26,6 +25,7 @@ type source struct {
 	results         resultReader
 	done            *doneRunner
 	taking          taking
+	mayClaim        bool // its poll is more than a plain SELECT
 	lostNothing     bool // since the start or the last error
 }
 
@@ -70,6 +70,7 @@ func (s *SourceSettings) NewSource(env adapter.Env) adapter.Source {
 		},
 	}
 	made.taking = s.taking(made.poll, made.done.script)
+	made.mayClaim = made.poll != nil && takingOf(made.poll) != leaves
 	return made
 }
 
@@ -154,12 +155,9 @@ func (s *source) Poll(ctx context.Context, attempt adapter.PollAttempt) (adapter
 	if worthwhile, err := s.isWorthPolling(ctx, attempt); !worthwhile {
 		return adapter.Polled{}, err
 	}
-	var pending func(message.Key) (adapter.Earlier, bool)
-	if len(s.settings.Key) > 0 {
-		var err error
-		if pending, err = attempt.Pending(ctx); err != nil {
-			return adapter.Polled{}, err
-		}
+	pending, err := s.newPendingFilter(ctx, attempt)
+	if err != nil {
+		return adapter.Polled{}, err
 	}
 	batch := s.results.newBatch()
 	held := false
@@ -172,8 +170,8 @@ func (s *source) Poll(ctx context.Context, attempt adapter.PollAttempt) (adapter
 				s.results.fillWithMisfits(batch, response, err)
 				return len(batch.Entries) > 0, nil
 			}
-			if pending != nil {
-				batch.Entries, held = s.withoutPending(batch.Entries, pending, committed)
+			if err == nil && pending != nil {
+				held, err = pending.apply(ctx, batch, committed)
 			}
 			if err == nil && !committed {
 				repeat, err = s.isRepeat(ctx, attempt, batch.Entries)
@@ -206,33 +204,6 @@ func (s *source) mark(attempt adapter.PollAttempt) string {
 		return attempt.ID
 	}
 	return uuid.NewSHA1(uuid.Nil, []byte(s.port+"\x00"+s.settings.Poll)).String()
-}
-
-// withoutPending leaves out the rows that the box is still working on. That would lose a row if this poll has claimed
-// it anew: one whose failure has just been written back or, with nothing written back, one that has changed.
-// Then the whole poll waits, if it can still be rolled back, and else the row is published.
-func (s *source) withoutPending(
-	entries []message.Entry, pending func(message.Key) (adapter.Earlier, bool), committed bool,
-) (fresh []message.Entry, held bool) {
-	for _, entry := range entries {
-		earlier, found := pending(entry.Key)
-		found = found && len(entry.Key) > 0
-		anew := found &&
-			(earlier.Failing || ((s.done.script == nil || earlier.WriteBackSuspended) &&
-				earlier.Digest(s.settings.Volatile) != entry.Digest(s.settings.Volatile)))
-		switch {
-		case anew && !committed:
-			return nil, true
-		case found && !anew:
-			held = true
-		default:
-			fresh = append(fresh, entry)
-		}
-	}
-	if !slices.ContainsFunc(fresh, func(e message.Entry) bool { return len(e.Key) > 0 }) && held && !committed {
-		return nil, true // only the keyless companions of pending rows are left
-	}
-	return fresh, held
 }
 
 func (s *source) shapes(ctx context.Context) ([]*message.Shape, error) {
