@@ -8,7 +8,7 @@ import (
 )
 
 type fireVerb struct {
-	Port string `predictor:"port" arg:"" help:"A receive port that has a schedule."`
+	Port string `predictor:"port" arg:"" help:"A receive port that has a schedule, or a send port that has a batch."`
 }
 
 func (v fireVerb) Run(ctx context.Context, c *common) error {

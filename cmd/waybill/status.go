@@ -60,6 +60,10 @@ func printStatus(a *app.App, s operate.Status) error {
 		if port.NextDue != nil {
 			notes += fmt.Sprintf("%s: next due %s\n", name, port.NextDue.Format(dueLayout))
 		}
+		if gathered := port.Gathered; gathered != nil {
+			notes += fmt.Sprintf("%s: %s gathered, the first to go by %s\n", name,
+				counted(int(gathered.Count), "message"), gathered.Due.Local().Format(dueLayout))
+		}
 		if port.Strays != nil && *port.Strays > 0 {
 			notes += fmt.Sprintf("%s: %s taken by something else; see `waybill release --help`\n", name,
 				counted(*port.Strays, "row"))

@@ -58,6 +58,9 @@ type Traits struct {
 	Replies bool
 	// Finishes says that it may settle an attempt by doing what is left of it, however long that takes.
 	Finishes bool
+	// WritesRows says that it takes a message's fields, and not the message as a document. So a port's batch reaches it
+	// as its members. SendsBodyToo says that it needs both.
+	WritesRows, SendsBodyToo bool
 	// AppendsToFiles says that it adds to files, which only one host can do at a time.
 	AppendsToFiles bool
 	// ExampleFile is a name such as it gives its files, if one can be told beforehand.

@@ -98,6 +98,7 @@ func (b *portBuilder) addSendPort(port *SendPort) {
 	port.encoder = b.encoder(port.EncodeSettings, port.At).Inside(layers)
 	defer b.checkLayers(port)
 	defer b.checkWorkbook(port)
+	defer batchBuilder{port, &a.Settings, b.problems}.build()
 	env := b.env
 	env.Port, env.Encoder = port.Name, port.encoder
 	env.WantsReplies = slices.Contains(a.awaited, port.Name) || wantsReplies(&a.Settings, port.Name)
@@ -111,7 +112,7 @@ func (b *portBuilder) addSendPort(port *SendPort) {
 	if port.Backup.EncodeSettings != (pipeline.EncodeSettings{}) {
 		env.Encoder = b.encoder(port.Backup.EncodeSettings, port.Backup.At).Inside(layers)
 	}
-	port.BackupSender = port.Backup.Adapter.NewSender(env)
+	port.BackupSender, port.backupEncoder = port.Backup.Adapter.NewSender(env), env.Encoder
 }
 
 func (b *portBuilder) checkLayers(port *SendPort) {

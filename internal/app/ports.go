@@ -27,7 +27,10 @@ type SendPort struct {
 	Sender       adapter.Sender
 	BackupSender adapter.Sender // or nil
 	Mapper       *mapping.Map   // or nil
-	encoder      pipeline.Encoder
+	// Bundler and BackupBundler are set if the port has a batch, unless their adapter takes each member as it is.
+	Bundler, BackupBundler *pipeline.Bundler
+
+	encoder, backupEncoder pipeline.Encoder
 }
 
 // Participants returns every adapter of every port.

@@ -56,6 +56,7 @@ type SendSettings struct {
 	Filter *expr.Expression  `yaml:"filter" doc:"An expression that a message must meet. With neither this nor from, the port gets only what orchestrations send it, and resends."`
 	Errors bool              `yaml:"errors" default:"false" doc:"Take the error messages of ports that say on_error: route, and nothing else. from then names where they failed or came from."`
 	Map    *mapping.Settings `yaml:"map" doc:"Makes a new body of each message that the filter has let through. The adapter and the backup get the result."`
+	Batch  *BatchSettings    `yaml:"batch" doc:"Gathers messages into one: XML under a root, a JSON array, or one table or flat file. Each member still has its own outcome."`
 	pipeline.EncodeSettings
 	layer.EncodeKeys
 	Adapter       adapter.SenderSettings `yaml:",inline"`

@@ -8,6 +8,7 @@
 //
 //	receive   polls a source, and publishes what it brings
 //	dispatch  sends, writes outcomes back, unpacks documents and makes error messages
+//	gather    decides which deliveries of a port with a batch go together
 //	instance  runs orchestrations
 //	sweep     routes resumed messages, and suspends the work of ports that have left the app
 //	worker    the loop, sleeping and waking

@@ -35,7 +35,7 @@ func (p dutyPlanner) dutyOf(queue box.Queue) string {
 		if slices.ContainsFunc(port.Senders(), appendsToFiles) {
 			return appendingDuty
 		}
-		isSole = takesInOrder(port)
+		isSole = takesInOrder(port) || port.Batch != nil
 	}
 	if isSole {
 		return queue.Port

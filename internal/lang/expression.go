@@ -74,8 +74,11 @@ func (e *Expression) HoldsOfAny(m *message.Message) (bool, error) {
 	return e.Test(Bindings{Arrival: m, NameRule: NameRule{Optional: true}})
 }
 
-// Value evaluates it on one message, to a single value.
+// Value evaluates it on one message, to a single value. What it reads of a bundle is what the members agree on.
 func (e *Expression) Value(m *message.Message) (message.Value, error) {
+	if len(m.Members) > 0 && e.Uses().ReadsArrival {
+		return m.AgreedValue(e.String(), e.Value)
+	}
 	value, _, err := e.single(Bindings{Arrival: m})
 	return value, err
 }

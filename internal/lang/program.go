@@ -40,6 +40,8 @@ type Uses struct {
 	// Body is all that it reads of that body, at any depth. ReadsID says that it reads the arrival's id.
 	Body    codec.Selection
 	ReadsID bool
+	// ReadsArrival says that it reads more of the arrival than its id.
+	ReadsArrival bool
 	// CallsModule says that it calls a function of a module, and so may warn.
 	CallsModule bool
 	// IsConstant says that it gives the same whenever it runs: it reads no name, no module and no clock.
@@ -69,13 +71,14 @@ func (u Uses) MembersOf(variable string) (fields Fields, isReadWhole bool) {
 // With returns what two programs use between them.
 func (u Uses) With(other Uses) Uses {
 	return Uses{
-		Names:       slices.Compact(slices.Sorted(slices.Values(slices.Concat(u.Names, other.Names)))),
-		Fields:      u.Fields.With(other.Fields...),
-		Members:     slices.Concat(u.Members, other.Members),
-		Body:        u.Body.With(other.Body),
-		ReadsID:     u.ReadsID || other.ReadsID,
-		CallsModule: u.CallsModule || other.CallsModule,
-		IsConstant:  u.IsConstant && other.IsConstant,
+		Names:        slices.Compact(slices.Sorted(slices.Values(slices.Concat(u.Names, other.Names)))),
+		Fields:       u.Fields.With(other.Fields...),
+		Members:      slices.Concat(u.Members, other.Members),
+		Body:         u.Body.With(other.Body),
+		ReadsID:      u.ReadsID || other.ReadsID,
+		ReadsArrival: u.ReadsArrival || other.ReadsArrival,
+		CallsModule:  u.CallsModule || other.CallsModule,
+		IsConstant:   u.IsConstant && other.IsConstant,
 	}
 }
 

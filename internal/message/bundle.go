@@ -43,13 +43,22 @@ func (m *Message) AgreedValue(what string, valueOf func(*Message) (Value, error)
 	return agreed, nil
 }
 
-// Detached returns a copy that keeps no other message's text in memory, as one that was read from the box does.
-func (m *Message) Detached() *Message {
-	detached := *m
-	detached.Props = make(map[string]string, len(m.Props))
-	for name, value := range m.Props {
-		detached.Props[strings.Clone(name)] = strings.Clone(value)
+// A Detacher copies messages, so that they keep no other's text in memory, as those that were read from the box do.
+type Detacher struct {
+	// props are those of the last copy, which the next mostly shares.
+	props map[string]string
+}
+
+// Detach returns the copy.
+func (d *Detacher) Detach(m *Message) *Message {
+	if !maps.Equal(d.props, m.Props) {
+		d.props = make(map[string]string, len(m.Props))
+		for name, value := range m.Props {
+			d.props[strings.Clone(name)] = strings.Clone(value)
+		}
 	}
+	detached := *m
+	detached.Props = d.props
 	switch body := m.Body.(type) {
 	case Row:
 		detached.Body = body.detached()

@@ -11,8 +11,12 @@ import (
 	"github.com/waybill/waybill/internal/setting"
 )
 
-// Fire asks for one run of a port that has a schedule. The request waits in the box until a host can do it.
+// Fire asks for one run of a port that has a schedule, or for the sending of what a port with a batch has gathered.
+// The request waits in the box until a host can do it.
 func (o Operator) Fire(ctx context.Context, name string) error {
+	if port := o.App.SendPort(name); port != nil {
+		return o.endWait(ctx, port)
+	}
 	port := o.App.ReceivePort(name)
 	if port == nil {
 		return Mistake("there is no receive port %q%s", name, setting.Suggest(name, o.App.ReceiveNames()))
@@ -24,6 +28,20 @@ func (o Operator) Fire(ctx context.Context, name string) error {
 		return err
 	}
 	return o.Box.Fire(context.WithoutCancel(ctx), name)
+}
+
+func (o Operator) endWait(ctx context.Context, port *app.SendPort) error {
+	if port.Batch == nil {
+		return Mistake("port %s has no batch, so it sends each message without being fired", port.Name)
+	}
+	count, err := o.Box.EndWait(ctx, box.Queue{Port: port.Name, Work: box.Delivering})
+	if err != nil {
+		return err
+	}
+	if count == 0 {
+		return Mistake("port %s has no batch that waits to be filled", port.Name)
+	}
+	return o.record(ctx, box.Action{What: "fired", Port: port.Name, Detail: Counted(count, "message")})
 }
 
 // RemarkOnFiring says when a port that has just been fired will run.

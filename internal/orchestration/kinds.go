@@ -134,6 +134,16 @@ func (s *Settings) WantsRepliesOf(port string) bool {
 	return (slices.Contains(s.From, port) && !s.Errors) || slices.Contains(heardBy(s.Steps), port)
 }
 
+// AsksForReplyOf reports whether a step sends to that port, and waits for the reply to its own message.
+func (s *Settings) AsksForReplyOf(port string) bool {
+	for step := range walk(s.Steps) {
+		if step.Kind == sendStep && step.Send.Reply != "" && step.Send.To == port {
+			return true
+		}
+	}
+	return false
+}
+
 // heardBy returns the ports whose messages or replies the steps wait for.
 func heardBy(steps []Step) (ports []string) {
 	for step := range walk(steps) {

@@ -26,7 +26,7 @@ func (e Encoder) Bundler(root xml.Name) *Bundler { return &Bundler{encoder: e.In
 // Format returns the one that every bundle has, or "" if each has that of its members.
 func (b *Bundler) Format() message.Format { return b.encoder.format }
 
-// A Piece is a message that is ready to go into a bundle. It shares no memory with the batch that it was read from.
+// A Piece is a message that is ready to go into a bundle.
 type Piece struct {
 	// Format and By are the same in all pieces of a bundle. By is NULL at a port that has no groups.
 	Format message.Format
@@ -40,6 +40,7 @@ type Piece struct {
 }
 
 // Piece returns what a message adds to a bundle, or why it is rejected. It may still be among the Refusals.
+// The piece keeps the message.
 func (b *Bundler) Piece(m *message.Message, by message.Value) (*Piece, error) {
 	if document, ok := m.Body.(*message.Document); ok {
 		if err := codec.CheckSize(document); err != nil {
@@ -47,8 +48,7 @@ func (b *Bundler) Piece(m *message.Message, by message.Value) (*Piece, error) {
 		}
 	}
 	to := b.encoder.formatOf(m.Body)
-	by.Text = strings.Clone(by.Text)
-	p := &Piece{Format: to.Name, By: by, member: m.Detached()}
+	p := &Piece{Format: to.Name, By: by, member: m}
 	body := p.member.Body
 	switch {
 	case to.IsTable:
@@ -170,7 +170,10 @@ func joinLines(pieces []*Piece, brackets codec.Brackets) string {
 func propsOfBundle(pieces []*Piece) map[string]string {
 	props := map[string]string{}
 	maps.Copy(props, pieces[0].member.Props)
-	for _, piece := range pieces[1:] {
+	for i, piece := range pieces[1:] {
+		if message.SameProps(piece.member.Props, pieces[i].member.Props) {
+			continue
+		}
 		for name, value := range props {
 			if own, has := piece.member.Props[name]; !has || own != value {
 				delete(props, name)

@@ -3,6 +3,7 @@ package query
 import (
 	"strings"
 
+	"github.com/waybill/waybill/internal/database"
 	"github.com/waybill/waybill/internal/format"
 	"github.com/waybill/waybill/internal/format/codec"
 	"github.com/waybill/waybill/internal/message"
@@ -15,6 +16,18 @@ const (
 	idParam   = "waybill_id"
 	bodyParam = "waybill_body"
 )
+
+// takenBy reports what some SQL, which may be nil, has parameters for.
+func takenBy(script *database.Script) (body, fields bool) {
+	if script == nil {
+		return false, false
+	}
+	for _, name := range script.Params {
+		isBody := strings.EqualFold(name, bodyParam)
+		body, fields = body || isBody, fields || (!isBody && !strings.EqualFold(name, idParam))
+	}
+	return body, fields
+}
 
 // bodyValue returns a whole body as a port writes it. Of XML that is the root element: text has no encoding to declare,
 // and SQL Server refuses a declaration of another than its own.

@@ -63,17 +63,20 @@ func (s *SenderSettings) checkKey(script *database.Script, problems *setting.Pro
 }
 
 func (s *sender) Traits() adapter.Traits {
+	takesBody, takesFields := takenBy(s.script)
 	return adapter.Traits{
-		Address:    addressOf(s.DB, s.settings.SQL),
-		Databases:  rightsOfSQL(s.DB, s.port),
-		Guarantee:  s.Guarantee(),
-		Shapes:     s.shapes,
-		Simulation: s.simulation,
-		BatchSize:  batchSize,
-		Replies:    true,
-		Preview:    s.preview,
-		Keys:       s.keys(),
-		Overwrites: !s.reach.onlyAdds && len(s.reach.key) == 0,
+		WritesRows:   takesFields || !takesBody,
+		SendsBodyToo: takesFields && takesBody,
+		Address:      addressOf(s.DB, s.settings.SQL),
+		Databases:    rightsOfSQL(s.DB, s.port),
+		Guarantee:    s.Guarantee(),
+		Shapes:       s.shapes,
+		Simulation:   s.simulation,
+		BatchSize:    batchSize,
+		Replies:      true,
+		Preview:      s.preview,
+		Keys:         s.keys(),
+		Overwrites:   !s.reach.onlyAdds && len(s.reach.key) == 0,
 	}
 }
 
@@ -187,16 +190,14 @@ func (s *sender) prepareEach(
 // paramsOf returns those of each run of the SQL. SQL that takes the whole body, and no field, runs once.
 func (s *sender) paramsOf(m *message.Message) (_ [][]message.Value, err error) {
 	own := map[string]message.Value{idParam: message.OfText(m.ID.String())}
-	isBody := func(name string) bool { return strings.EqualFold(name, bodyParam) }
-	isField := func(name string) bool { return !isBody(name) && !strings.EqualFold(name, idParam) }
-	takesBody := slices.ContainsFunc(s.script.Params, isBody)
+	takesBody, takesFields := takenBy(s.script)
 	if takesBody {
 		if own[bodyParam], err = bodyValue(s.encoder, m); err != nil {
 			return nil, err
 		}
 	}
 	records := []message.Row{{}}
-	if !takesBody || slices.ContainsFunc(s.script.Params, isField) {
+	if !takesBody || takesFields {
 		if records, err = format.Records(m.Body); err != nil {
 			return nil, err
 		}

@@ -86,6 +86,7 @@ func (s *sender) Traits() adapter.Traits {
 		Guarantee:  s.Guarantee(),
 		Simulation: s.simulation,
 		BatchSize:  4000,
+		WritesRows: true,
 		Sifts:      true,
 		Preview:    s.preview,
 		Keys:       s.settings.keys(),

@@ -18,8 +18,8 @@ type dispatcher struct {
 	lastWeight int
 	// holdBack, if set, may keep the queue waiting, until that time or until it is woken.
 	holdBack func(context.Context) (held bool, until time.Time, err error)
-	// outgoing, if set, makes the messages that are sent of those in the box.
-	outgoing func(context.Context, []box.Job) outgoing
+	// outgoing, if set, makes the messages that are sent of those in the box. Its error is the box's.
+	outgoing func(context.Context, *target, []box.Job) (outgoing, error)
 	gatherer gatherer
 }
 
@@ -144,7 +144,10 @@ func (d *dispatcher) batchOf(jobs []box.Job, t *target) []box.Job {
 func (d *dispatcher) send(ctx context.Context, t *target, jobs []box.Job) error {
 	s := &splitter{queue: d.queue, to: t}
 	if d.outgoing != nil {
-		made := d.outgoing(ctx, jobs)
+		made, err := d.outgoing(ctx, t, jobs)
+		if err != nil {
+			return err
+		}
 		jobs, s.failures = made.ready, made.failures
 		if made.outage != nil && len(jobs) == 0 {
 			for _, t := range d.targets() { // the backup needs the map too
@@ -176,6 +179,11 @@ func (d *dispatcher) recover(ctx context.Context) error {
 	}
 	for _, stored := range attempts {
 		if err := d.recoverOne(ctx, stored); err != nil {
+			return err
+		}
+	}
+	if d.want.Queue.Work == box.Delivering && !d.gathers { // it may have, under earlier settings
+		if err := d.Box.Ungather(ctx, d.want.Queue); err != nil {
 			return err
 		}
 	}

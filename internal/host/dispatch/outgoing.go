@@ -14,6 +14,12 @@ import (
 	"github.com/waybill/waybill/internal/route"
 )
 
+// One pass maps no more than this.
+const (
+	mostMappingTime = 5 * time.Second
+	mostMappedBytes = 32 << 20
+)
+
 // outgoing is what a send port's map has made of some jobs. Those that are in neither list wait for the next pass.
 type outgoing struct {
 	// ready is the jobs that can be sent, each with the message that the adapter is to get.
@@ -31,7 +37,6 @@ type mapper struct {
 
 // outgoing leaves some jobs rather than fill memory, or keep the port from seeing that it is to stop.
 func (p mapper) outgoing(ctx context.Context, jobs []box.Job) outgoing {
-	const mostTime, mostSize = 5 * time.Second, 32 << 20
 	for _, job := range jobs {
 		p.queue.App.Notate(job.Message)
 		if p.queue.want.Loads { // for all its targets, and for its map if that runs again after a crash
@@ -59,7 +64,7 @@ func (p mapper) outgoing(ctx context.Context, jobs []box.Job) outgoing {
 			made.ready = append(made.ready, job)
 			size += mapping.SizeOf(m.Body)
 		}
-		if size > mostSize || time.Since(began) > mostTime {
+		if size > mostMappedBytes || time.Since(began) > mostMappingTime {
 			break
 		}
 	}
@@ -68,6 +73,15 @@ func (p mapper) outgoing(ctx context.Context, jobs []box.Job) outgoing {
 
 // mapped returns a copy of a job's message, as the adapter is to get it.
 func (p mapper) mapped(ctx context.Context, job *box.Job) (*message.Message, error) {
+	m, err := p.arrived(ctx, job)
+	if err != nil || p.port.Mapper == nil {
+		return m, err
+	}
+	return m, p.port.Mapper.Remake(ctx, m)
+}
+
+// arrived returns a copy of a job's message, as the port's map is to get it.
+func (p mapper) arrived(ctx context.Context, job *box.Job) (*message.Message, error) {
 	m := *job.Message
 	m.Warn = route.WarnInto(&job.Warning)
 	if arrivalMap := p.queue.Router.MapOf(job.Batch); arrivalMap != nil && isPartOfWhole(*job) {
@@ -75,10 +89,7 @@ func (p mapper) mapped(ctx context.Context, job *box.Job) (*message.Message, err
 			return nil, err
 		}
 	}
-	if p.port.Mapper == nil {
-		return &m, nil
-	}
-	return &m, p.port.Mapper.Remake(ctx, &m)
+	return &m, nil
 }
 
 // isPartOfWhole reports whether a job is some of the rows of a whole message, which the box has no mapped form of.

@@ -4,6 +4,7 @@
 // They differ only in their handler, which prepares the work. The rest is the same for all, from the outside in:
 //
 //	dispatcher  takes the jobs that are due, and chooses the port's adapter or its backup
+//	batcher     at a port that has the setting batch, gathers them, and makes one job of those that go together
 //	splitter    has the adapter sift a batch that fails, or else halves it until the bad jobs stand alone
 //	attempt     goes through the commit protocol once: prepare, hold in the box, commit
 //	recorder    has the box record what became of each job, and publish any replies
@@ -27,6 +28,7 @@ import (
 // Box is what dispatching needs of the box.
 type Box interface {
 	box.Queues
+	box.Gathering
 	box.Attempts
 	box.Intake
 	box.Sources
@@ -53,6 +55,8 @@ type queue struct {
 	retry   box.Retry
 	// diverts says that a failure for good becomes an error message.
 	diverts bool
+	// gathers says that its port has the setting batch, so that a job's message is made for one target.
+	gathers bool
 	// conceal keeps the values of variables out of an error that is stored.
 	conceal func(string) string
 }

@@ -21,7 +21,9 @@ func AddSender(env Env, port *app.SendPort, identity string) {
 	d.retry, d.diverts = port.Retry, port.OnError == app.Route
 	d.want.Ordered, d.want.PassSuspended = port.Ordered, !port.StopOnFailure
 	d.want.Loads = port.Sender.Traits().Load != nil
-	d.outgoing = mapper{d.queue, port}.outgoing
+	d.outgoing = func(ctx context.Context, _ *target, jobs []box.Job) (outgoing, error) {
+		return mapper{d.queue, port}.outgoing(ctx, jobs), nil
+	}
 	d.holdBack = func(context.Context) (bool, time.Time, error) {
 		state, opens := d.worker.Hindrance(port.Enabled, port.Window)
 		if state != "" {
@@ -41,6 +43,9 @@ func AddSender(env Env, port *app.SendPort, identity string) {
 	d.setPrimary(targetOf(port.Sender, false, d.worker.Log))
 	if port.BackupSender != nil {
 		d.backup = targetOf(port.BackupSender, true, d.worker.Log.With("adapter", "backup"))
+	}
+	if port.Batch != nil {
+		addBatcher(d, port)
 	}
 }
 

@@ -56,7 +56,8 @@ func (s *splitter) run(ctx context.Context, jobs []box.Job) error {
 // target stays in use, so jobs that meet no lock still go to it.
 func (s *splitter) takeForBackup(ctx context.Context) (jobs []box.Job) {
 	backup := s.queue.backup
-	if len(s.waiting) == 0 || backup == nil || s.to == backup || !s.to.IsDown() || !backup.isUsable(ctx) {
+	hasUse := len(s.waiting) > 0 && backup != nil && s.to != backup && !s.queue.gathers
+	if !hasUse || !s.to.IsDown() || !backup.isUsable(ctx) {
 		return nil
 	}
 	count := min(len(s.waiting), backup.batchSize)

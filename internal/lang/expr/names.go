@@ -110,6 +110,7 @@ func (p *patcher) reference(n *ast.IdentifierNode) ast.Node {
 		return p.fail(n, name+" could mean the message's own "+name+" here", "; give the variable another name")
 	case p.scope.IsArrivalField(name):
 		p.readsOutside = true
+		p.uses.ReadsArrival = p.uses.ReadsArrival || name != "id"
 		return p.refer(readField("", name), name)
 	case isMessage:
 		p.noteRead(name)
@@ -167,7 +168,7 @@ func (p *patcher) call(n *ast.CallNode) ast.Node {
 		if !p.scope.Arrival {
 			return p.fail(n.Callee, "xpath has no message here", `; say whose, as in order.xpath("...")`)
 		}
-		p.readsOutside = true
+		p.readsOutside, p.uses.ReadsArrival = true, true
 		return p.xpath("", n)
 	}
 	if nameOf(n.Callee) == "formatDate" {
