@@ -3,6 +3,7 @@ package xlsx
 import (
 	"archive/zip"
 	"bytes"
+	"crypto/sha256"
 	stdxml "encoding/xml"
 	"errors"
 	"fmt"
@@ -99,6 +100,16 @@ func (a *archive) open(name string, limit uint64) (io.Reader, error) {
 	}
 	content, err := part.Open()
 	return content, damaged(name, err)
+}
+
+// digest is the same only for parts that are stored alike. The part must exist.
+func (a *archive) digest(name string) (string, error) {
+	part, hash := a.parts[keyOf(name)], sha256.New()
+	stored, err := part.OpenRaw()
+	if err == nil {
+		_, err = io.Copy(hash, stored)
+	}
+	return fmt.Sprint(part.Method, part.CRC32, part.UncompressedSize64, hash.Sum(nil)), damaged(name, err)
 }
 
 // decode reads a small part into a struct.

@@ -114,7 +114,7 @@ func (c *cell) value(w *workbook, settings *Settings) (message.Value, error) {
 		return textOf(string(c.stored), settings), nil
 	case typeShared:
 		number, err := strconv.Atoi(strings.TrimSpace(string(c.stored)))
-		if text, found := w.shared.get(number); found && err == nil {
+		if text, found := w.shared.strings.get(number); found && err == nil {
 			return textOf(text, settings), nil
 		}
 	case typeBoolean:

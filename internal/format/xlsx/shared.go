@@ -1,7 +1,11 @@
 package xlsx
 
 import (
+	"io"
+	"runtime"
 	"strings"
+	"sync"
+	"weak"
 )
 
 // sharedStrings are the texts that cells refer to by number. They stand side by side in blocks, since there may be
@@ -15,12 +19,50 @@ type span struct{ block, start, end int32 }
 
 const blockBytes = 64 << 10
 
-func readSharedStrings(a *archive, part string) (shared sharedStrings, _ error) {
+// inMemory has the strings that some reading is using, by the digest of their part. A workbook is read several times,
+// also at once, and they are most of the memory that it takes.
+var inMemory sync.Map
+
+// A sharedSlot is filled by the first reading that needs it.
+type sharedSlot struct {
+	mu      sync.Mutex
+	strings *sharedStrings
+}
+
+// loadSharedStrings returns a slot that is filled. It stays in memory only as long as somebody holds it.
+func loadSharedStrings(a *archive, part string) (*sharedSlot, error) {
 	content, err := a.open(part, maxSharedBytes)
 	if err != nil {
-		return shared, err
+		return nil, err
 	}
-	tokens := newTokenReader(content)
+	digest, err := a.digest(part)
+	if err != nil {
+		return nil, err
+	}
+	slot := slotOf(digest)
+	slot.mu.Lock()
+	defer slot.mu.Unlock()
+	if slot.strings == nil {
+		slot.strings, err = readSharedStrings(content)
+	}
+	return slot, damaged(part, err)
+}
+
+func slotOf(digest string) *sharedSlot {
+	slot := new(sharedSlot)
+	own := weak.Make(slot)
+	if known, found := inMemory.LoadOrStore(digest, own); found {
+		if other := known.(weak.Pointer[sharedSlot]).Value(); other != nil {
+			return other
+		}
+		inMemory.Store(digest, own)
+	}
+	runtime.AddCleanup(slot, func(digest string) { inMemory.CompareAndDelete(digest, own) }, digest)
+	return slot
+}
+
+func readSharedStrings(content io.Reader) (*sharedStrings, error) {
+	shared, tokens := new(sharedStrings), newTokenReader(content)
 	var block strings.Builder
 	var text []byte
 	for {
@@ -36,7 +78,7 @@ func readSharedStrings(a *archive, part string) (shared sharedStrings, _ error) 
 			text, err = tokens.appendRichText(text[:0])
 		}
 		if err != nil {
-			return shared, damaged(part, err)
+			return nil, err
 		}
 		if block.Len()+len(text) > block.Cap() {
 			shared.blocks = append(shared.blocks, block.String())
@@ -50,7 +92,7 @@ func readSharedStrings(a *archive, part string) (shared sharedStrings, _ error) 
 }
 
 func (s *sharedStrings) get(number int) (text string, found bool) {
-	if number < 0 || number >= len(s.spans) {
+	if s == nil || number < 0 || number >= len(s.spans) {
 		return "", false
 	}
 	at := s.spans[number]

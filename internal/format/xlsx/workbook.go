@@ -16,7 +16,7 @@ type workbook struct {
 	archive *archive
 	sheets  []sheet
 	styles  []style
-	shared  sharedStrings
+	shared  *sharedSlot
 	// from1904 says that its days are counted as on early Macintoshes.
 	from1904 bool
 	// uncalculated says that a program has saved it which leaves formulas for Excel to work out.
@@ -61,7 +61,10 @@ func openWorkbook(document *message.Document) (*workbook, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &workbook{archive: a, from1904: contents.Properties.From1904, uncalculated: contents.Calculation.IsDue}
+	w := &workbook{
+		archive: a, shared: new(sharedSlot),
+		from1904: contents.Properties.From1904, uncalculated: contents.Calculation.IsDue,
+	}
 	byID := map[string]link{}
 	for _, l := range links {
 		byID[l.ID] = l
@@ -79,7 +82,7 @@ func openWorkbook(document *message.Document) (*workbook, error) {
 		w.styles, err = readStyles(a, part)
 	}
 	if part := partOfKind(links, "sharedStrings"); part != "" && err == nil {
-		w.shared, err = readSharedStrings(a, part)
+		w.shared, err = loadSharedStrings(a, part)
 	}
 	return w, err
 }
