@@ -12,7 +12,7 @@ import (
 
 // openLayer emits each file inside a raw document's next layer as a raw document of its own.
 func openLayer(l layer.Layer, outer *message.Document, props map[string]string, emit codec.Emit) error {
-	label := layer.Label{Name: props["file"], ContentType: props["content_type"]}
+	label := labelOf(props)
 	if err := layer.Verify(l, outer, label); err != nil {
 		return err
 	}
@@ -20,6 +20,36 @@ func openLayer(l layer.Layer, outer *message.Document, props map[string]string, 
 		file := &message.Document{Raw: true, Layers: outer.Layers + 1, Open: func() io.Reader { return content }}
 		return emit(message.Entry{Body: file, Props: propsInside(props, inner)})
 	})
+}
+
+// Contents is what one layer holds.
+type Contents struct {
+	Kind layer.Kind
+	// Names are those of its first files.
+	Names     []string
+	IsPartial bool
+}
+
+// ContentsOf looks into a document that is still in a layer, without checking it. Whatever is wrong ends the list.
+func (d *Decoder) ContentsOf(raw *message.Document, props map[string]string) (contents Contents, isWrapped bool) {
+	const most = 100
+	if !raw.Raw || !d.isWrapped(raw) {
+		return contents, false
+	}
+	contents.Kind = d.settings.Decode[raw.Layers]
+	err := d.layers[raw.Layers].Open(raw, labelOf(props), func(inner layer.Label, _ io.Reader) error {
+		if len(contents.Names) == most {
+			return codec.ErrEnough
+		}
+		contents.Names = append(contents.Names, inner.Name)
+		return nil
+	})
+	contents.IsPartial = err != nil
+	return contents, true
+}
+
+func labelOf(props map[string]string) layer.Label {
+	return layer.Label{Name: props["file"], ContentType: props["content_type"]}
 }
 
 func propsInside(outer map[string]string, inner layer.Label) map[string]string {

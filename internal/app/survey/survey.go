@@ -80,6 +80,9 @@ func Of(ctx context.Context, a *app.App) Survey {
 			fields := fieldsFor(a, f.sender, survey)
 			f.Warnings = append(f.Warnings, previewSending(ctx, f.sender, f.Participant, fields)...)
 		}
+		if f.sender != nil && f.Participant == f.sender.Sender {
+			f.Warnings = append(f.Warnings, f.sender.EncodeKeys.Warnings(a.Dir)...)
+		}
 	})
 	survey.warnOfConnections()
 	return survey

@@ -2,10 +2,12 @@
 package layer
 
 import (
+	"bufio"
 	"io"
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/setting"
@@ -62,6 +64,16 @@ func (k EncodeKeys) Layers(at setting.At, dir string, problems *setting.Problems
 	return layersOf("encode", k.Encode, k.PGP, at, dir, problems)
 }
 
+// Warnings says why nothing could be put in the layers now, as when a key has expired. That keeps no app from starting.
+func (k EncodeKeys) Warnings(dir string) (warnings []string) {
+	for _, l := range k.Layers(setting.At{}, dir, new(setting.Problems)) {
+		if _, err := l.Wrap(io.Discard, Label{}); err != nil {
+			warnings = append(warnings, err.Error())
+		}
+	}
+	return warnings
+}
+
 func layersOf(
 	key string, kinds []Kind, keys *PGPSettings, at setting.At, dir string, problems *setting.Problems,
 ) (layers []Layer) {
@@ -90,6 +102,36 @@ func (l Label) without(extensions ...string) Label {
 		return Label{Name: strings.TrimSuffix(l.Name, extension)}
 	}
 	return Label{Name: l.Name}
+}
+
+// orNamed goes by the name that a layer keeps for its file only where the outer one says less: that of a request has
+// no extension, and export.2024 has none that is a word.
+func (l Label) orNamed(kept string) Label {
+	if kept != "" && !strings.ContainsFunc(path.Ext(l.Name), unicode.IsLetter) && (l.Name == "" || path.Ext(kept) != "") {
+		l.Name = kept
+	}
+	return l
+}
+
+// skipMark passes over the byte-order mark that an editor may have put before text.
+func skipMark(source *bufio.Reader) {
+	const mark = "\uFEFF"
+	if start, _ := source.Peek(len(mark)); string(start) == mark { // an error comes again with the next read
+		_, _ = source.Discard(len(mark))
+	}
+}
+
+// skipAny reads up to the first byte that is none of those, and returns io.EOF if there is none.
+func skipAny(source *bufio.Reader, bytes string) error {
+	for {
+		next, err := source.ReadByte()
+		if err != nil {
+			return err
+		}
+		if strings.IndexByte(bytes, next) < 0 {
+			return source.UnreadByte()
+		}
+	}
 }
 
 // closers ends the writers of one layer, the innermost first.

@@ -4,9 +4,12 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math/rand/v2"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +19,7 @@ import (
 	"github.com/waybill/waybill/internal/pipeline/layer"
 	"github.com/waybill/waybill/internal/testkit/rig"
 	"github.com/waybill/waybill/internal/testkit/rig/webrig"
+	"github.com/waybill/waybill/internal/testkit/testdb"
 )
 
 const byName = `out: {from: in, file: {dir: out, name: "{{ props.file }}"}}`
@@ -52,7 +56,7 @@ func noise(size int) string {
 func TestEachMemberIsAFileOfItsOwn(t *testing.T) {
 	r := rig.SQLite(t, 0)
 	r.Files.Write("in/day.zip", zipOf(r, "a.csv", "id\n1\n2\n", "sub/", "", "../b.json", `[{"id": 3}]`,
-		"__MACOSX/._a.csv", "x", "bad.xml", "<a>"))
+		"__MACOSX/._a.csv", "x", `sub\Thumbs.db`, "x", "~$a.xlsx", "x", "bad.xml", "<a>"))
 	r.Config.Ports(rig.Inbox("decode: zip, debatch: true, interchange: whole,", ""),
 		`copy: {from: in, ordered: true, table: {connection: target, name: copies,
 			columns: {id: body.id, name: 'props.archive + ":" + props.file'}}}`)
@@ -85,6 +89,11 @@ func TestNothingIsTakenFromABadArchive(t *testing.T) {
 	_, err := liar.CreateRaw(&zip.FileHeader{Name: "a", UncompressedSize64: layer.MaxSize + 1})
 	r.Check(err)
 	r.Check(liar.Close())
+	var linked bytes.Buffer
+	linker, link := zip.NewWriter(&linked), &zip.FileHeader{Name: "a.csv"}
+	link.SetMode(fs.ModeSymlink)
+	_, err = linker.CreateHeader(link)
+	r.Check(errors.Join(err, linker.Close()))
 	packed := gzipOf(r, noise(2000))
 	for name, c := range map[string]struct{ kind, content, want string }{
 		"cut short":       {"zip", good[:len(good)-30], "not a whole zip"},
@@ -92,6 +101,9 @@ func TestNothingIsTakenFromABadArchive(t *testing.T) {
 		"too many":        {"zip", zipOf(r, many...), "limit of 10000"},
 		"too large":       {"zip", huge.String(), "limit of 2 GB"},
 		"gzip, cut short": {"gzip", packed[:len(packed)-5], "unexpected EOF"},
+		"gzip, and more":  {"gzip", packed + "and some more text", "follows its end"},
+		"a link":          {"zip", linked.String(), "is a link"},
+		"no mail":         {"mime", "id: 1\nname: one\n", "none of a mail's headers"},
 		"not packed":      {"gzip", "id,name\n1,one\n", "not gzip"},
 		"S/MIME":          {"mime", "Content-Type: application/pkcs7-mime\r\n\r\nx", "cannot check"},
 	} {
@@ -128,6 +140,44 @@ id,name
 	r.Config.Ports(rig.Inbox("decode: mime,", ""), "copy: {from: in, table: {connection: target, name: copies}}")
 	r.Host.Drain()
 	r.Target.Expect("SELECT * FROM copies ORDER BY id", "1|blå 2|two")
+}
+
+func TestAttachmentsAreFoundAsMailProgramsSpellThem(t *testing.T) {
+	r := rig.SQLite(t, 0)
+	mail := "\uFEFFContent-Type: multipart/mixed; boundary=b\n\n"
+	for i, header := range []string{
+		"Content-Type: text/html",
+		"Content-Type: image/png; name=logo.png\nContent-ID: <logo>",
+		"Content-Type: image/png; name=scan.png",
+		"Content-Disposition: attachment",
+		"Content-Disposition: attachment; filename=with space.txt; size=1",
+		"Content-Disposition: attachment; filename*0*=iso-8859-1''%E5; filename*1=r.txt",
+		`Content-Type: text/plain; name="=?windows-1252?Q?=80=2Etxt?="`,
+	} {
+		mail += fmt.Sprintf("--b\n%s\n\n%d\n", header, i)
+	}
+	r.Files.Write("in/a.eml", mail+"--b--\n")
+	r.Config.Ports(rig.Inbox("decode: mime,", ""),
+		`out: {from: in, file: {dir: out, name: "{{ props.file ?? 'unnamed' }}"}}`)
+	r.Host.Drain()
+	r.Files.ExpectNames("out", "scan.png", "unnamed", "with space.txt", "år.txt", "€.txt")
+	r.Files.Expect("out", "2", "3", "4", "5", "6")
+}
+
+func TestGzipIsReadAsItsOwnProgramDoes(t *testing.T) {
+	r := rig.SQLite(t, 0)
+	r.Files.Write("år.txt", "named")
+	named, err := exec.Command("gzip", "-c", r.Files.Path("år.txt")).Output()
+	if errors.Is(err, exec.ErrNotFound) {
+		t.Skip("gzip is not installed")
+	}
+	r.Check(err)
+	r.Files.Write("in/export.2024.gz", string(named))
+	r.Files.Write("in/joined.txt.gz", gzipOf(r, "one, ")+gzipOf(r, "")+gzipOf(r, "two")+strings.Repeat("\x00", 500))
+	r.Config.Ports(rig.Inbox("decode: gzip,", ""), byName)
+	r.Host.Drain()
+	r.Files.ExpectNames("out", "joined.txt", "år.txt")
+	r.Files.Expect("out", "one, two", "named")
 }
 
 func TestWhatIsEncodedIsDecodedAgain(t *testing.T) {
@@ -170,6 +220,52 @@ func TestAFaultAtAnyStepOfOpeningAnArchive(t *testing.T) {
 	rig.EachFault(t, trial, expected, regexp.MustCompile(`decode|^box\.stage`), func(r *rig.Rig) {
 		r.Target.Expect("SELECT id FROM copies ORDER BY id", "1 2 3")
 	})
+}
+
+// OpenPGP gives other bytes each time, so a file that was begun before a crash cannot be finished from memory.
+func TestAFaultAtAnyStepOfSealingAFile(t *testing.T) {
+	keys := rig.Bare(t, nil, nil)
+	gpg := withGnuPG(keys)
+	trial := func(t *testing.T) *rig.Rig {
+		r := rig.SQLite(t, 2)
+		for _, name := range []string{"ours.asc", "partner.gpg"} {
+			r.Files.Write(name, keys.Files.Read(name))
+		}
+		r.Config.PollOrders(rig.NoReread, "out: {from: orders, format: json, encode: pgp, "+ourKeys+"}, file: {dir: out}}")
+		return r
+	}
+	rig.EachFault(t, trial, []string{"box.finish.deliver.committed"}, regexp.MustCompile(`deliver`), func(r *rig.Rig) {
+		var opened []string
+		for _, name := range r.Files.Names("out") {
+			opened = append(opened, strings.TrimSpace(gpg(r.Files.Read("out/"+name), "--decrypt")))
+		}
+		if want := []string{rig.OrderJSON(1, "n1"), rig.OrderJSON(2, "n2")}; !slices.Equal(opened, want) {
+			r.Errorf("got %q, want %q", opened, want)
+		}
+	})
+}
+
+// The archive has more than one attempt takes, so a host stops in the midst of it and another goes on.
+func TestSeveralHostsTakeEachMemberOnce(t *testing.T) {
+	r := rig.Postgres(t, 0)
+	const files = 40
+	var members []string
+	for n := range files {
+		members = append(members, fmt.Sprint(n, ".csv"), fmt.Sprintf("id,name\n%d,%x\n", n, noise(100_000+n)))
+	}
+	r.Files.Write("in/a.zip.gz", gzipOf(r, zipOf(r, members...)))
+	r.Config.Ports(rig.Inbox("decode: [gzip, zip], debatch: true,", ""),
+		"copy: {from: in, table: {connection: target, name: copies, columns: {id: body.id, name: len(body.name)}}}",
+		`pack: {from: in, format: json, encode: gzip, file: {dir: out, name: "{{ body.id }}.json.gz"}}`)
+	r.Config.ShareBox(testdb.Postgres(t), rig.LongLease)
+	stopFirst := r.Host.Start()
+	r.Host.Start()
+	r.Host.Start()
+	r.AwaitText(r.Target, "SELECT count(*) > 0 FROM copies", "true")
+	stopFirst()
+	r.AwaitText(r.Target, "SELECT count(*), count(DISTINCT id) FROM copies WHERE name::int = 200000 + 2 * id", "40|40")
+	r.Await("a file for each", func() bool { return len(r.Files.Contents("out")) == files })
+	r.Box.ExpectNoneSuspended()
 }
 
 func TestLayersThatCannotApplyAreRefused(t *testing.T) {

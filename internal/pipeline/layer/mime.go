@@ -1,12 +1,12 @@
 package layer
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
-	"mime"
 	"slices"
 	"strings"
 
@@ -27,57 +27,92 @@ var sealedTypes = []string{
 
 // Open gives the attachments or, if there is none, the first text.
 func (mimeLayer) Open(outer *message.Document, label Label, visit Visitor) error {
-	attached := false
-	err := walk(outer, label, func(part Label, content io.Reader) error {
-		if isText(part) {
+	attached, hasHTML := false, false
+	err := walk(outer, label, func(p part) error {
+		hasHTML = hasHTML || (p.isText() && p.media == "text/html")
+		if p.isText() || (hasHTML && p.isPicture()) {
 			return nil
 		}
 		attached = true
-		return visit(part, content)
+		return visit(p.Label, p.content)
 	})
 	if attached || err != nil {
 		return err
 	}
 	done := false
-	return walk(outer, label, func(part Label, content io.Reader) error {
+	return walk(outer, label, func(p part) error {
 		if done {
 			return nil
 		}
 		done = true
-		return visit(part, content)
+		return visit(p.Label, p.content)
 	})
 }
 
-func isText(part Label) bool {
-	media, _, _ := mime.ParseMediaType(part.ContentType)
-	return part.Name == "" && (media == "" || media == "text/plain" || media == "text/html")
+// A part is one that has no parts of its own.
+type part struct {
+	Label
+	content io.Reader
+	media   string
+	// isAttached and hasID are what its header says. HTML shows a picture by that id.
+	isAttached, hasID bool
+}
+
+func (p part) isText() bool {
+	return p.Name == "" && !p.isAttached && (p.media == "text/plain" || p.media == "text/html")
+}
+
+func (p part) isPicture() bool {
+	return p.hasID && !p.isAttached && strings.HasPrefix(p.media, "image/")
 }
 
 // walk leaves each part in its own character set, which its content type goes on saying.
-func walk(outer *message.Document, label Label, visit Visitor) error {
-	source := outer.Reader()
-	if strings.HasPrefix(strings.ToLower(label.ContentType), "multipart/") { // a request has that header apart
-		source = io.MultiReader(strings.NewReader("Content-Type: "+label.ContentType+"\r\n\r\n"), source)
-	}
-	whole, err := mail.Read(source)
+func walk(outer *message.Document, label Label, visit func(part) error) error {
+	whole, err := mail.Read(withHeader(outer, label))
 	if err != nil && !mail.IsUnknownCharset(err) {
 		return fmt.Errorf("it is not MIME (%w); check the port's decode and its mask", err)
 	}
-	return whole.Walk(func(_ []int, part *mail.Entity, err error) error {
-		media, parameters, _ := part.Header.ContentType()
-		_, disposition, _ := part.Header.ContentDisposition()
+	if !slices.ContainsFunc([]string{"Content-Type", "MIME-Version", "From", "Subject"}, whole.Header.Has) {
+		return errors.New("it is not MIME, as it has none of a mail's headers; check the port's decode and its mask")
+	}
+	return whole.Walk(func(_ []int, entity *mail.Entity, err error) error {
+		p := partOf(entity)
 		switch {
 		case err != nil && !mail.IsUnknownCharset(err):
 			return err
-		case slices.Contains(sealedTypes, media):
+		case slices.Contains(sealedTypes, p.media):
 			return errors.New("it is signed or encrypted as MIME, which Waybill cannot check; " +
 				"have the file itself sealed by OpenPGP")
-		case strings.HasPrefix(media, "multipart/"):
+		case entity.MultipartReader() != nil:
 			return nil
 		}
-		name := cmp.Or(disposition["filename"], parameters["name"])
-		return visit(Label{name, part.Header.Get("Content-Type")}, part.Body)
+		return visit(p)
 	})
+}
+
+// withHeader returns a document from its first header on.
+func withHeader(outer *message.Document, label Label) io.Reader {
+	source := bufio.NewReader(outer.Reader())
+	if strings.HasPrefix(strings.ToLower(label.ContentType), "multipart/") { // a request has that header apart
+		return io.MultiReader(strings.NewReader("Content-Type: "+label.ContentType+"\r\n\r\n"), source)
+	}
+	skipMark(source)
+	return source
+}
+
+func partOf(entity *mail.Entity) part {
+	contentType, disposition := entity.Header.Get("Content-Type"), entity.Header.Get("Content-Disposition")
+	firstWord := func(header string) string {
+		word, _, _ := strings.Cut(header, ";")
+		return strings.ToLower(strings.TrimSpace(word))
+	}
+	return part{
+		Label:      Label{cmp.Or(fileNameIn(disposition, "filename"), fileNameIn(contentType, "name")), contentType},
+		content:    entity.Body,
+		media:      cmp.Or(firstWord(contentType), "text/plain"),
+		isAttached: firstWord(disposition) == "attachment",
+		hasID:      entity.Header.Has("Content-ID"),
+	}
 }
 
 func (mimeLayer) Wrap(w io.Writer, inner Label) (io.WriteCloser, error) {

@@ -1,14 +1,17 @@
 package layer
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"slices"
 
 	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/ProtonMail/go-crypto/openpgp/armor"
+	pgperrors "github.com/ProtonMail/go-crypto/openpgp/errors"
 
 	"github.com/waybill/waybill/internal/message"
 )
@@ -32,12 +35,19 @@ func (l pgpLayer) Open(outer *message.Document, label Label, visit Visitor) erro
 	if l.standsIn {
 		return visit(inner, outer.Reader())
 	}
-	packets, err := unarmored(outer.Reader())
+	source := bufio.NewReader(outer.Reader())
+	if start, _ := source.Peek(100); bytes.Contains(start, []byte(armorStart+" SIGNED MESSAGE")) {
+		return errors.New("it is signed as clear text, which does not keep a file's very bytes; " +
+			"have it signed by gpg --sign, and not --clearsign")
+	}
+	packets, isArmored, err := unarmored(source)
 	var details *openpgp.MessageDetails
 	if err == nil {
-		details, err = openpgp.ReadMessage(packets, slices.Concat(l.own, l.partners), nil, nil)
+		details, err = openpgp.ReadMessage(packets, slices.Concat(l.own, l.partners), refusePassphrase, nil)
 	}
 	switch {
+	case errors.Is(err, errPassphrase):
+		return err
 	case err != nil:
 		return fmt.Errorf("it is not an OpenPGP message for this port's keys (%w); ask its sender which they used", err)
 	case len(l.own) > 0 && !details.IsEncrypted:
@@ -47,16 +57,31 @@ func (l pgpLayer) Open(outer *message.Document, label Label, visit Visitor) erro
 	case len(l.partners) > 0 && (details.SignedBy == nil || !slices.Contains(l.partners, details.SignedBy.Entity)):
 		return fmt.Errorf("it is signed by the key %016X, which is not in partner_key_file", details.SignedByKeyId)
 	}
-	if path.Ext(inner.Name) == "" && details.LiteralData.FileName != "" {
-		inner.Name = details.LiteralData.FileName
-	}
-	return visit(inner, &signedReader{details: details, needsSignature: len(l.partners) > 0})
+	return visit(inner.orNamed(details.LiteralData.FileName), &signedReader{
+		details: details, needsSignature: len(l.partners) > 0, packets: packets, source: source, isArmored: isArmored,
+	})
 }
 
-// A signedReader fails at the end of a message whose signature is wrong.
+var (
+	errPassphrase = errors.New("it is encrypted with a passphrase, which Waybill cannot take; " +
+		"have it encrypted for your public key")
+	errSecondMessage = errors.New("more follows its OpenPGP message, as if two files were joined")
+)
+
+func refusePassphrase(_ []openpgp.Key, isSymmetric bool) ([]byte, error) {
+	if isSymmetric {
+		return nil, errPassphrase
+	}
+	return nil, pgperrors.ErrKeyIncorrect
+}
+
+// A signedReader fails at the end of a message whose signature is wrong, or that is not the only one in its file.
 type signedReader struct {
 	details        *openpgp.MessageDetails
 	needsSignature bool
+	// packets are the file's source without any armor.
+	packets, source *bufio.Reader
+	isArmored       bool
 	// ending is kept, since the library checks its hashes anew at each read past the end.
 	ending error
 }
@@ -73,7 +98,19 @@ func (r *signedReader) Read(p []byte) (n int, _ error) {
 			r.ending = errors.New("its signature is missing")
 		}
 	}
+	if errors.Is(r.ending, io.EOF) {
+		r.ending = r.checkRest()
+	}
 	return n, r.ending
+}
+
+// checkRest returns io.EOF if nothing would be lost by stopping here, as the library does. Text may follow armor.
+func (r *signedReader) checkRest() error {
+	err := skipAny(r.packets, "\x00\x1A\r\n ")
+	if errors.Is(err, io.EOF) && r.isArmored {
+		_, err = armor.Decode(r.source)
+	}
+	return cmp.Or(err, errSecondMessage)
 }
 
 func (l pgpLayer) Wrap(w io.Writer, inner Label) (io.WriteCloser, error) {

@@ -1,6 +1,7 @@
 package layer_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/waybill/waybill/internal/adapter/adaptertest"
+	"github.com/waybill/waybill/internal/operate"
 	"github.com/waybill/waybill/internal/testkit/rig"
 )
 
@@ -55,7 +57,11 @@ func TestOnlyWhatAPartnerHasSignedForUsIsTaken(t *testing.T) {
 	}
 	sealed := seal("partner")
 	r.Files.Write("in/bytes.txt.gpg", sealed)
-	r.Files.Write("in/armored.txt.asc", seal("partner", "--armor"))
+	r.Files.Write("in/armored.txt.asc", seal("partner", "--armor")+"\nRegards\n")
+	r.Files.Write("in/joined", sealed+sealed)
+	r.Files.Write("in/pasted", seal("partner", "--armor")+"and\n"+seal("partner", "--armor"))
+	r.Files.Write("in/passphrase", gpg("text", "--s2k-count", "65536", "--symmetric"))
+	r.Files.Write("in/cleartext", gpg("text", "--clearsign", "-u", "partner"))
 	r.Files.Write("in/stranger", seal("stranger"))
 	r.Files.Write("in/ourselves", seal("ours"))
 	r.Files.Write("in/unsigned", gpg("text", "--encrypt", "-r", "ours"))
@@ -69,6 +75,7 @@ func TestOnlyWhatAPartnerHasSignedForUsIsTaken(t *testing.T) {
 	causes := map[string]string{
 		"stranger": "not in partner_key_file", "ourselves": "not in partner_key_file", "unsigned": "not signed",
 		"clear": "not encrypted", "elsewhere": "this port's keys", "altered": "sent again",
+		"joined": "were joined", "pasted": "were joined", "passphrase": "with a passphrase", "cleartext": "--clearsign",
 	}
 	suspended := r.Box.Suspended()
 	for _, listing := range suspended {
@@ -110,5 +117,18 @@ func TestGnuPGReadsWhatIsSentThroughABackupToo(t *testing.T) {
 				t.Errorf("%s gave %s", name, got)
 			}
 		}
+	}
+}
+
+func TestAKeyThatHasExpiredIsFoundBeforeARun(t *testing.T) {
+	r := rig.SQLite(t, 0)
+	gpg := withGnuPG(r)
+	gpg("", "--faked-system-time", "20200101T000000", "--quick-generate-key", "lapsed", "future-default", "default", "1y")
+	r.Files.Write("lapsed.gpg", gpg("", "--export", "lapsed"))
+	r.Config.PollOrders(rig.NoReread,
+		"out: {from: orders, encode: pgp, pgp: {partner_key_file: lapsed.gpg}, file: {dir: .}}")
+	checks := operate.Connect(t.Context(), r.Config.App())
+	if warnings := fmt.Sprint(checks[1].Warnings); !strings.Contains(warnings, "no valid encryption keys") {
+		t.Errorf("the warnings are %s", warnings)
 	}
 }

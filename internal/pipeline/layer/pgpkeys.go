@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 
@@ -64,7 +63,7 @@ func readKeys(dir, name string) (openpgp.EntityList, error) {
 	}
 	var keys openpgp.EntityList
 	for _, block := range splitArmored(data) {
-		packets, err := unarmored(bytes.NewReader(block))
+		packets, _, err := unarmored(bufio.NewReader(bytes.NewReader(block)))
 		var more openpgp.EntityList
 		if err == nil {
 			more, err = openpgp.ReadKeyRing(packets)
@@ -95,23 +94,17 @@ func splitArmored(data []byte) (blocks [][]byte) {
 }
 
 // unarmored goes by the first byte, whose highest bit is set in every packet.
-func unarmored(source io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReader(source)
-	start, err := buffered.Peek(3)
+func unarmored(source *bufio.Reader) (packets *bufio.Reader, isArmored bool, _ error) {
+	skipMark(source)
+	start, err := source.Peek(1)
+	if err != nil || start[0]&0x80 != 0 {
+		return source, false, err
+	}
+	block, err := armor.Decode(source)
 	if err != nil {
-		return nil, err
+		return nil, true, err
 	}
-	if start[0]&0x80 != 0 && string(start) != "\ufeff" {
-		return buffered, nil
-	}
-	if string(start) == "\ufeff" {
-		_, _ = buffered.Discard(len(start)) // they are in the buffer
-	}
-	block, err := armor.Decode(buffered)
-	if err != nil {
-		return nil, err
-	}
-	return block.Body, nil
+	return bufio.NewReader(block.Body), true, nil
 }
 
 func unlock(keys openpgp.EntityList, password string) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -43,11 +44,12 @@ func (zipLayer) Open(outer *message.Document, _ Label, visit Visitor) error {
 	return nil
 }
 
-// isClutter holds for folders, and for what the Finder adds to an archive that it makes.
+// isClutter holds for folders, and for the hidden files that the Finder, Explorer and Office leave in them.
 func isClutter(member *zip.File) bool {
 	isFolder := strings.HasSuffix(member.Name, "/") || strings.HasSuffix(member.Name, `\`)
-	return (isFolder && member.UncompressedSize64 == 0) ||
-		strings.HasPrefix(member.Name, "__MACOSX/") || path.Base(member.Name) == ".DS_Store"
+	base := strings.ToLower(path.Base(strings.ReplaceAll(member.Name, `\`, "/")))
+	return (isFolder && member.UncompressedSize64 == 0) || strings.HasPrefix(member.Name, "__MACOSX/") ||
+		strings.HasPrefix(base, "~$") || slices.Contains([]string{".ds_store", "thumbs.db", "desktop.ini"}, base)
 }
 
 // checkDirectory refuses at once what the archive says of itself.
@@ -60,6 +62,10 @@ func checkDirectory(members []*zip.File) error {
 	for _, member := range members {
 		if member.Flags&encrypted != 0 {
 			return errors.New("it has a password, which Waybill cannot take; have it encrypted by OpenPGP instead")
+		}
+		if member.Mode()&fs.ModeSymlink != 0 {
+			return fmt.Errorf("its member %s is a link, and not the file that it leads to; have that packed instead",
+				message.OfText(nameOf(member)).Brief())
 		}
 		if member.UncompressedSize64 > room {
 			return errTooLarge
