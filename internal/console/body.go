@@ -16,6 +16,8 @@ import (
 	json0 "github.com/waybill/waybill/internal/format/json"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/operate"
+	"github.com/waybill/waybill/internal/pipeline"
+	"github.com/waybill/waybill/internal/pipeline/layer"
 )
 
 // largestShown is how much of a body a page has. The rest is for downloading.
@@ -24,9 +26,11 @@ const largestShown = 256 << 10
 // A bodyView is a body as a page shows it: a row's fields, a workbook's sheet, or else text.
 type bodyView struct {
 	Fields []field
-	Sheet  *operate.SheetPreview
-	Text   string
-	Note   string
+	// Layer is set beside the text of a document that is still in one.
+	Layer *pipeline.Contents
+	Sheet *operate.SheetPreview
+	Text  string
+	Note  string
 	// Edit is what the editor starts from. It is empty if a text area could alter what the operator leaves alone.
 	Edit string
 	CRLF bool
@@ -43,7 +47,17 @@ func viewOf(story *box.MessageDetail, a *app.App) bodyView {
 		if sheet, isWorkbook := operate.PreviewWorkbook(document, port); isWorkbook {
 			return bodyView{Sheet: &sheet}
 		}
-		return viewOfDocument(document, !document.Raw || port == nil || port.Encoding == "" || port.Encoding.IsUTF8())
+		view := viewOfDocument(document, !document.Raw || port == nil || port.Encoding == "" || port.Encoding.IsUTF8())
+		if port == nil {
+			return view
+		}
+		if contents, isWrapped := port.Decoder.ContentsOf(document, story.Props); isWrapped {
+			if contents.Kind != layer.MIME { // the others are not for reading
+				view = bodyView{}
+			}
+			view.Layer = &contents
+		}
+		return view
 	}
 	var view bodyView
 	var text bytes.Buffer

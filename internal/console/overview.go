@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/waybill/waybill/internal/box"
+	"github.com/waybill/waybill/internal/lookup"
 )
 
 type overviewPage struct {
@@ -12,6 +13,7 @@ type overviewPage struct {
 	Troubles []trouble
 	Graph    graph
 	Chart    chart
+	Lookups  []*lookup.Lookup
 }
 
 // A trouble is the ports that are not running for one reason, as when a database that they share is down.
@@ -46,5 +48,6 @@ func overview(r *request) error {
 		overviewPage{
 			s, troublesOf(s.All), layOut(s.All, r.operator.App.Flow().Links()), plot(spans[span],
 				r.traffic.slices(span), time.Now()),
+			r.operator.App.Lookups.All,
 		})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/waybill/waybill/internal/box"
 	"github.com/waybill/waybill/internal/host/alert"
 	"github.com/waybill/waybill/internal/operate"
+	"github.com/waybill/waybill/internal/pipeline/layer"
 )
 
 // A state is the app's status, with what only the console knows.
@@ -19,8 +20,10 @@ type state struct {
 type portView struct {
 	*operate.PortStatus
 	Name, Adapter string
-	Rate          float64
-	Expect        time.Duration
+	// Layers are those of its decode or encode.
+	Layers []layer.Kind
+	Rate   float64
+	Expect time.Duration
 	// Heard is when a port with Expect last received anything.
 	Heard  time.Time
 	Silent bool
@@ -46,6 +49,11 @@ func (r *request) readState() (s state, err error) {
 		if port := a.ReceivePort(name); port != nil && port.Expect > 0 && port.Enabled {
 			hearing := alert.HearingOf(watched, name)
 			view.Expect, view.Heard, view.Silent = port.Expect, hearing.At, hearing.Silent
+		}
+		if port := a.ReceivePort(name); port != nil {
+			view.Layers = port.Decode
+		} else if port := a.SendPort(name); port != nil {
+			view.Layers = port.Encode
 		}
 		s.All = append(s.All, view)
 	}

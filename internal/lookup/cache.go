@@ -26,22 +26,23 @@ type answer struct {
 	askedAt time.Time
 }
 
-func (c *cache) get(params message.Row, fetch Fetcher) (message.Rows, error) {
+func (c *cache) get(params message.Row, fetch Fetcher) (_ message.Rows, wasCached bool, _ error) {
 	if c.keepFor == 0 {
-		return fetch(params)
+		rows, err := fetch(params)
+		return rows, false, err
 	}
 	key, now := keyOf(params.Values), clock.Now()
 	c.mu.Lock()
 	known, found := c.answers[key]
 	c.mu.Unlock()
 	if age := now.Sub(known.askedAt); found && age >= 0 && age < c.keepFor {
-		return known.rows, nil
+		return known.rows, true, nil
 	}
 	rows, err := fetch(params)
 	if err == nil {
 		c.put(key, answer{rows, now})
 	}
-	return rows, err
+	return rows, false, err
 }
 
 func (c *cache) put(key string, a answer) {

@@ -35,6 +35,7 @@ type Lookup struct {
 	params *message.Shape
 	query  *query
 	cache  *cache
+	calls  tallier
 }
 
 func newLookup(name string, s Settings, db *database.DB, problems *setting.Problems) *Lookup {
@@ -62,12 +63,18 @@ func newLookup(name string, s Settings, db *database.DB, problems *setting.Probl
 // Check has the database describe the SQL, as far as it can without running it.
 func (l *Lookup) Check(ctx context.Context) error { return l.query.check(ctx) }
 
-func (l *Lookup) call(arguments []lang.Value) (lang.Value, error) {
+// Tally returns what its calls have come to so far.
+func (l *Lookup) Tally() Tally { return l.calls.get() }
+
+func (l *Lookup) call(arguments []lang.Value) (_ lang.Value, err error) {
+	var rows message.Rows
+	var wasCached bool
+	defer func() { l.calls.add(outcome{wasCached: wasCached, isEmpty: len(rows) == 0, failed: err != nil}) }()
 	params, err := l.bind(arguments)
 	if err != nil {
 		return lang.Value{}, err
 	}
-	rows, err := l.cache.get(params, l.Fetch)
+	rows, wasCached, err = l.cache.get(params, l.Fetch)
 	switch {
 	case err != nil:
 		return lang.Value{}, err

@@ -2,6 +2,7 @@ package lookup_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -184,4 +185,39 @@ func TestSlipsAreFoundBeforeARun(t *testing.T) {
 	if last := checks[len(checks)-1]; last.Port != "lookup.code" || !strings.Contains(last.Error, "codes") {
 		t.Errorf("got %+v", last)
 	}
+}
+
+func TestAFaultAtAnyStepOfADeliveryThatLooksUp(t *testing.T) {
+	trial := func(t *testing.T) *rig.Rig {
+		r := rig.SQLite(t, 1)
+		createCodes(r.Target)
+		r.Target.Exec("CREATE TABLE bodies (body text)")
+		r.Config.PollOrders(rig.NoReread, copyWith(labelOf), `keep: {from: orders, format: json,
+			map: {fields: {label: '`+labelOf+`'}},
+			query: {connection: target, sql: "INSERT INTO bodies VALUES (:waybill_body)"}}`)
+		define(r, byCode)
+		return r
+	}
+	rig.EachFault(t, trial, []string{"box.finish.deliver.committed"}, regexp.MustCompile(`deliver`), func(r *rig.Rig) {
+		r.Target.Expect(allRows, "1|one")
+		r.Target.Expect("SELECT body FROM bodies", `{"label":"one"}`)
+	})
+}
+
+func TestSeveralHostsLookUp(t *testing.T) {
+	const orders = 600
+	r := rig.Postgres(t, 0)
+	r.Target.Exec("CREATE TABLE bodies (body jsonb)")
+	r.Config.PollOrders(rig.NoReread+", batch: 50", `keep: {from: orders, format: json,
+		map: {fields: {id: body.id, twice: "lookup.code(body).twice"}},
+		query: {connection: target, sql: "INSERT INTO bodies VALUES (:waybill_body)"}}`)
+	define(r, `connection: target, sql: "SELECT 2 * :id AS twice", cache: 1m`)
+	r.Config.ShareBox(testdb.Postgres(t), rig.LongLease)
+	r.Host.Start()
+	r.Elsewhere().Host.Start()
+	r.Box.AwaitHosts(box.Working, box.Working)
+	r.Orders.Add(1, orders)
+	r.Orders.AwaitDone(orders)
+	r.Target.Expect(`SELECT count(*), count(DISTINCT body) FROM bodies
+		WHERE (body->'twice')::int = 2 * (body->'id')::int`, "600|600")
 }
