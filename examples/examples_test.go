@@ -1,9 +1,11 @@
 package examples_test
 
 import (
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -17,6 +19,7 @@ import (
 	"github.com/waybill/waybill/internal/app"
 	"github.com/waybill/waybill/internal/builtin"
 	"github.com/waybill/waybill/internal/host"
+	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/operate"
 	"github.com/waybill/waybill/internal/testkit/testbox"
 	"github.com/waybill/waybill/internal/testkit/testdb"
@@ -142,6 +145,28 @@ var endings = map[string]ending{
 			JOIN order_lines ON order_id = id ORDER BY 2`: "A-17|1|bolt|40 A-17|2|hinge|2",
 		},
 	},
+	"lookups": {
+		rows: map[string]string{
+			"SELECT document FROM outbox ORDER BY 1": `{"order":1,"customer":"Acme","approved":true} ` +
+				`{"order":2,"customer":"unknown","approved":false}`,
+		},
+	},
+	"excel": {
+		files: []string{`[{"article":"00412","price":19.99},{"article":"07300","price":264.9}]`},
+		rows: map[string]string{
+			"SELECT article, price, discount FROM prices ORDER BY 1":     "00412|19.99|0.125 07300|264.90|null",
+			"SELECT article FROM prices WHERE valid_from = '2025-04-15'": "07300",
+		},
+	},
+	"archives": {
+		files: []string{
+			`[{"article":"bolt","quantity":"75"},{"article":"hinge","quantity":"12"}]`,
+			`[{"article":"bolt","quantity":"8"}]`,
+		},
+		rows: map[string]string{
+			"SELECT * FROM stock_counts ORDER BY 1, 2": "north.csv|bolt|75 north.csv|hinge|12 south.csv|bolt|8",
+		},
+	},
 	"replies": {
 		rows: map[string]string{
 			"SELECT * FROM shop_stock ORDER BY 1": "bolt|75 hinge|12",
@@ -198,8 +223,11 @@ func install(t *testing.T, name string, db *testdb.DB) string {
 	dir := t.TempDir()
 	settings := strings.ReplaceAll(read(t, filepath.Join(name, app.File)), "${ERP_URL}", fmt.Sprintf("%q", db.URL))
 	check(t, os.CopyFS(dir, os.DirFS(name)))
-	for _, left := range []string{".waybill", "out"} { // by a run in the folder itself
+	for _, left := range []string{".waybill", "in", "out"} { // by a run in the folder itself
 		check(t, os.RemoveAll(filepath.Join(dir, left)))
+	}
+	if err := os.Rename(filepath.Join(dir, "samples"), filepath.Join(dir, "in")); !errors.Is(err, fs.ErrNotExist) {
+		check(t, err)
 	}
 	check(t, os.WriteFile(filepath.Join(dir, app.File), []byte(settings), 0o666))
 	check(t, os.WriteFile(filepath.Join(dir, ".env"), variables, 0o666))
@@ -240,10 +268,27 @@ func drain(t *testing.T, dir string) operate.Status {
 func contents(t *testing.T, dir string) (texts []string) {
 	paths, _ := filepath.Glob(filepath.Join(dir, "[^.]*"))
 	for _, path := range paths {
-		texts = append(texts, strings.TrimSpace(read(t, path)))
+		texts = append(texts, strings.TrimSpace(asText(t, path)))
 	}
 	slices.Sort(texts)
 	return texts
+}
+
+// asText returns a workbook's rows as JSON, and a compressed file's content.
+func asText(t *testing.T, path string) string {
+	var text strings.Builder
+	switch filepath.Ext(path) {
+	case ".xlsx":
+		check(t, operate.Conversion{To: message.JSON}.Convert(path, &text))
+	case ".gz":
+		content, err := gzip.NewReader(strings.NewReader(read(t, path)))
+		check(t, err)
+		_, err = io.Copy(&text, content)
+		check(t, err)
+	default:
+		return read(t, path)
+	}
+	return text.String()
 }
 
 func read(t *testing.T, path string) string {
