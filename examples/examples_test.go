@@ -223,11 +223,8 @@ func install(t *testing.T, name string, db *testdb.DB) string {
 	dir := t.TempDir()
 	settings := strings.ReplaceAll(read(t, filepath.Join(name, app.File)), "${ERP_URL}", fmt.Sprintf("%q", db.URL))
 	check(t, os.CopyFS(dir, os.DirFS(name)))
-	for _, left := range []string{".waybill", "in", "out"} { // by a run in the folder itself
+	for _, left := range []string{".waybill", "out"} { // by a run in the folder itself
 		check(t, os.RemoveAll(filepath.Join(dir, left)))
-	}
-	if err := os.Rename(filepath.Join(dir, "samples"), filepath.Join(dir, "in")); !errors.Is(err, fs.ErrNotExist) {
-		check(t, err)
 	}
 	check(t, os.WriteFile(filepath.Join(dir, app.File), []byte(settings), 0o666))
 	check(t, os.WriteFile(filepath.Join(dir, ".env"), variables, 0o666))

@@ -1,6 +1,6 @@
 cases:
   each member is a file of its own:
-    given: {port: counts, file: ../samples/counts.zip}
+    given: {port: counts, file: ../in/counts.zip}
     expect:
       sent:
         stock:

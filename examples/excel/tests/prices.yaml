@@ -1,6 +1,6 @@
 cases:
   cells keep their types:
-    given: {port: price-lists, file: ../samples/prices.xlsx}
+    given: {port: price-lists, file: ../in/prices.xlsx}
     expect:
       sent:
         prices:

@@ -40,7 +40,7 @@ func (l pgpLayer) Open(outer *message.Document, label Label, visit Visitor) erro
 		return errors.New("it is signed as clear text, which does not keep a file's very bytes; " +
 			"have it signed by gpg --sign, and not --clearsign")
 	}
-	packets, isArmored, err := unarmored(source)
+	packets, _, err := unarmored(source)
 	var details *openpgp.MessageDetails
 	if err == nil {
 		details, err = openpgp.ReadMessage(packets, slices.Concat(l.own, l.partners), refusePassphrase, nil)
@@ -58,15 +58,12 @@ func (l pgpLayer) Open(outer *message.Document, label Label, visit Visitor) erro
 		return fmt.Errorf("it is signed by the key %016X, which is not in partner_key_file", details.SignedByKeyId)
 	}
 	return visit(inner.orNamed(details.LiteralData.FileName), &signedReader{
-		details: details, needsSignature: len(l.partners) > 0, packets: packets, source: source, isArmored: isArmored,
+		details: details, needsSignature: len(l.partners) > 0, outer: outer,
 	})
 }
 
-var (
-	errPassphrase = errors.New("it is encrypted with a passphrase, which Waybill cannot take; " +
-		"have it encrypted for your public key")
-	errSecondMessage = errors.New("more follows its OpenPGP message, as if two files were joined")
-)
+var errPassphrase = errors.New("it is encrypted with a passphrase, which Waybill cannot take; " +
+	"have it encrypted for your public key")
 
 func refusePassphrase(_ []openpgp.Key, isSymmetric bool) ([]byte, error) {
 	if isSymmetric {
@@ -79,9 +76,7 @@ func refusePassphrase(_ []openpgp.Key, isSymmetric bool) ([]byte, error) {
 type signedReader struct {
 	details        *openpgp.MessageDetails
 	needsSignature bool
-	// packets are the file's source without any armor.
-	packets, source *bufio.Reader
-	isArmored       bool
+	outer          *message.Document
 	// ending is kept, since the library checks its hashes anew at each read past the end.
 	ending error
 }
@@ -99,18 +94,9 @@ func (r *signedReader) Read(p []byte) (n int, _ error) {
 		}
 	}
 	if errors.Is(r.ending, io.EOF) {
-		r.ending = r.checkRest()
+		r.ending = cmp.Or(checkSingle(r.outer.Reader()), io.EOF)
 	}
 	return n, r.ending
-}
-
-// checkRest returns io.EOF if nothing would be lost by stopping here, as the library does. Text may follow armor.
-func (r *signedReader) checkRest() error {
-	err := skipAny(r.packets, "\x00\x1A\r\n ")
-	if errors.Is(err, io.EOF) && r.isArmored {
-		_, err = armor.Decode(r.source)
-	}
-	return cmp.Or(err, errSecondMessage)
 }
 
 func (l pgpLayer) Wrap(w io.Writer, inner Label) (io.WriteCloser, error) {

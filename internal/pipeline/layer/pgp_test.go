@@ -88,6 +88,19 @@ func TestOnlyWhatAPartnerHasSignedForUsIsTaken(t *testing.T) {
 	}
 }
 
+func TestSignedFilesThatWereJoinedAreRefused(t *testing.T) {
+	r := rig.SQLite(t, 0)
+	gpg := withGnuPG(r)
+	for _, method := range []string{"none", "zip", "zlib", "bzip2"} {
+		signed := gpg("text", "--compress-algo", method, "--sign", "-u", "partner")
+		r.Files.Write("in/one-"+method, signed)
+		r.Files.Write("in/two-"+method, signed+signed)
+	}
+	r.Config.Ports(rig.Inbox("decode: pgp, pgp: {partner_key_file: partner.gpg},", ""), byName)
+	r.Host.Drain()
+	r.Files.ExpectNames("out", "one-bzip2", "one-none", "one-zip", "one-zlib")
+}
+
 func TestASignatureMustHold(t *testing.T) {
 	r := rig.SQLite(t, 0)
 	signed := withGnuPG(r)("pay 100", "--compress-level", "0", "--sign", "-u", "partner")
