@@ -149,6 +149,9 @@ func (d *Decoder) PartsToFilter(
 		port := d.port
 		port.Debatch, port.Inspector, port.Filtered = (*codec.Debatch)(d.settings.Debatch), &d.inspector, fields
 		err := d.emitParts(&port, raw, props, func(entry message.Entry) error {
+			if entry.Fault != "" {
+				entry.Fault = inMember(raw, props, errors.New(entry.Fault)).Error()
+			}
 			if !yield(entry, nil) {
 				return codec.ErrEnough
 			}
@@ -158,7 +161,7 @@ func (d *Decoder) PartsToFilter(
 			err = message.Rejected.Mark(err)
 		}
 		if err != nil && !errors.Is(err, codec.ErrEnough) {
-			yield(message.Entry{}, err)
+			yield(message.Entry{}, inMember(raw, props, err))
 		}
 	}
 }

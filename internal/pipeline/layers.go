@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"fmt"
 	"io"
 	"maps"
 	"strings"
@@ -50,6 +51,14 @@ func (d *Decoder) ContentsOf(raw *message.Document, props map[string]string) (co
 
 func labelOf(props map[string]string) layer.Label {
 	return layer.Label{Name: props["file"], ContentType: props["content_type"]}
+}
+
+// inMember says which file of an archive an error is about, since the message's key is the archive's name.
+func inMember(raw *message.Document, props map[string]string, err error) error {
+	if err == nil || raw.Layers == 0 || props["file"] == "" {
+		return err
+	}
+	return fmt.Errorf("in %s: %w", message.OfText(props["file"]).Brief(), err)
 }
 
 func propsInside(outer map[string]string, inner layer.Label) map[string]string {

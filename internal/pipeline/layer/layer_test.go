@@ -63,6 +63,7 @@ func TestEachMemberIsAFileOfItsOwn(t *testing.T) {
 	r.Host.Drain()
 	r.Target.Expect("SELECT * FROM copies ORDER BY rowid", "1|day.zip:a.csv 2|day.zip:a.csv 3|day.zip:../b.json")
 	r.Box.ExpectCounts("in", box.Counts{Received: 4, Delivered: 3, Suspended: 1})
+	r.Box.ExpectSuspended(`in "bad.xml": line 1`, "day.zip@in")
 }
 
 func TestLargeMembersKeepTheirBytesAndANameIsOnlyText(t *testing.T) {
