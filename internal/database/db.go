@@ -91,7 +91,7 @@ func (db *DB) Receipts(ctx context.Context) (Receipts, error) { return db.receip
 // Begin waits for a free connection and starts a transaction, which cannot outlast ctx.
 // The caller ends it with Commit or Rollback.
 func (db *DB) Begin(ctx context.Context, mode Mode) (*Tx, error) {
-	mode.Holder = fence.Holder(ctx)
+	mode.Holder, mode.BesideLookUps = fence.Holder(ctx), db.pool.permits.keptForLookUps > 0
 	permit, err := db.pool.permits.acquire(ctx, mode, db.Name)
 	if err != nil {
 		return nil, message.Unreachable.Errorf("connection %s: %v", db.Name, err)

@@ -179,6 +179,8 @@ type Mode struct {
 	Spare bool
 	// LookUp is for work that waits for no other connection, and whose caller may be holding one.
 	LookUp bool
+	// BesideLookUps says that its caller may wait for look-ups, which it must then not lock out. DB.Begin sets it.
+	BesideLookUps bool
 	// LockWait, if set, is how long a lock is waited for, instead of LockTimeout.
 	LockWait time.Duration
 	// Holder is the lease that the transaction is under, if any. DB.Begin sets it.

@@ -221,3 +221,17 @@ func TestSeveralHostsLookUp(t *testing.T) {
 	r.Target.Expect(`SELECT count(*), count(DISTINCT body) FROM bodies
 		WHERE (body->'twice')::int = 2 * (body->'id')::int`, "600|600")
 }
+
+// The rows are more than SQLite's cache holds.
+func TestALargeLoadDoesNotLockItsOwnLookUpsOut(t *testing.T) {
+	const rows = 4000
+	r := rig.SQLite(t, 0)
+	r.Target.Exec("PRAGMA journal_mode = DELETE", "CREATE TABLE notes (name text, note text, label text)")
+	createCodes(r.Target)
+	r.Files.Write("in/a.csv", "name,note\n"+strings.Repeat("n1,"+strings.Repeat("x", 3000)+"\n", rows))
+	r.Config.Ports(rig.Inbox("", ""),
+		`store: {from: in, load: {into: [{connection: target, table: notes, columns: {label: '`+labelOf+`'}}]}}`)
+	define(r, byCode)
+	r.Host.Drain()
+	r.Target.Expect("SELECT label, count(*) FROM notes GROUP BY 1", "one|4000")
+}

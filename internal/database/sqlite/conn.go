@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/waybill/waybill/internal/database"
+	"github.com/waybill/waybill/internal/database/kit"
 	"github.com/waybill/waybill/internal/database/kit/sqlconn"
 	"github.com/waybill/waybill/internal/message"
 )
@@ -60,6 +61,11 @@ func (c *conn) Begin(ctx context.Context, mode database.Mode) error {
 	if mode.ReadOnly {
 		return c.Do(ctx, "BEGIN")
 	}
+	if mode.BesideLookUps {
+		if err := c.admitReaders(ctx); err != nil {
+			return err
+		}
+	}
 	select {
 	case c.writeLock <- struct{}{}:
 		c.isWriting = true
@@ -67,6 +73,16 @@ func (c *conn) Begin(ctx context.Context, mode database.Mode) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// admitReaders keeps a transaction's changes in memory until it commits. Without a write-ahead log, SQLite locks every
+// reader out as soon as it writes some to the file.
+func (c *conn) admitReaders(ctx context.Context) error {
+	journal, err := kit.FirstCell(c.Query(ctx, "PRAGMA journal_mode"))
+	if err != nil || journal.Text == "wal" {
+		return err
+	}
+	return c.Do(ctx, "PRAGMA cache_spill = OFF")
 }
 
 func (c *conn) Commit(ctx context.Context) error { return c.end(ctx, "COMMIT") }
