@@ -49,6 +49,11 @@ func booking(id int, arrives string, guests ...string) string {
 	return text + "</TypedPollingResultSet1></TypedPolling>"
 }
 
+func payment(id int, depot, amount string) string {
+	return fmt.Sprintf("<Row><id>%d</id><depot>%s</depot><account>100%[1]d</account><amount>%[3]s</amount></Row>\n",
+		id, depot, amount)
+}
+
 var endings = map[string]ending{
 	"status-columns": {
 		suspended: 1,
@@ -128,6 +133,14 @@ var endings = map[string]ending{
 			"SELECT stay_id FROM stays WHERE remark LIKE '%may be a tenancy'":    "2",
 			"SELECT stay_id FROM stays WHERE remark LIKE '%no rate for a suite'": "3",
 		},
+	},
+	"batches": {
+		files: []string{
+			"<Payments>\n" + payment(1, "north", "19.90") + payment(3, "north", "0.15") + "</Payments>",
+			"<Payments>\n" + payment(2, "south", "250.00") + "</Payments>",
+			"H;ACME;EUR\r\nP;1001;19.90\r\nP;1002;250.00\r\nP;1003;0.15\r\nT;3;270.05",
+		},
+		rows: map[string]string{"SELECT status FROM payments": "2 2 2"},
 	},
 	"nightly-export": {
 		files: []string{"article,quantity\r\nbolt,75\r\nhinge,12"},

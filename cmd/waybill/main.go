@@ -28,7 +28,7 @@ type commandLine struct {
 	Reload    reloadVerb    `cmd:"" group:"Run" help:"Have the running host read the app again."`
 	Stop      stopVerb      `cmd:"" group:"Run" help:"Stop a port. A stopped send port keeps collecting."`
 	Start     startVerb     `cmd:"" group:"Run" help:"Start a stopped port."`
-	Fire      fireVerb      `cmd:"" group:"Run" help:"Run a port that has a schedule now, once."`
+	Fire      fireVerb      `cmd:"" group:"Run" help:"Run a port that has a schedule now, once, or send a port's batches now."`
 	Box       boxVerb       `cmd:"" group:"Run" help:"Move the box to PostgreSQL, or back it up."`
 	Service   serviceVerb   `cmd:"" group:"Run" help:"Run the app as a systemd or Windows service."`
 	Status    statusVerb    `cmd:"" group:"Look" help:"Count messages, and show each port's state."`

@@ -104,6 +104,12 @@ func (v runVerb) conclude(
 		"received", status.Received, "delivered", status.Delivered, "pending", status.Pending,
 		"suspended", status.Suspended,
 	}
+	for name, port := range status.Ports {
+		if port.Gathered != nil && v.Drain {
+			log.Info("a batch is not due yet; run again later, or after `waybill fire "+name+"`",
+				"port", name, "gathered", port.Gathered.Count, "due", port.Gathered.Due.Local().Format(dueLayout))
+		}
+	}
 	switch {
 	case !v.Drain || ctx.Err() != nil:
 		log.Info("stopped", counts...)

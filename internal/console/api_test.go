@@ -274,6 +274,19 @@ func TestAnEditChangesOnlyWhatWasTyped(t *testing.T) {
 	}
 }
 
+func TestWhatAPortHasGatheredIsShownAndSent(t *testing.T) {
+	r := newRig(t, `
+receive: {tick: {schedule: "0 0 29 2 *", timer: {body: "<Tick/>"}}}
+send: {out: {from: tick, batch: {wait: 1h}, file: {dir: out}}}`)
+	r.start().expect(400, "no batch that waits", "POST /api/ports/out/fire", "")
+	r.expect(200, `"changed": 1`, "POST /api/ports/tick/fire", "")
+	r.await("a member", func() bool { return get[operate.Status](r, "/api/status").Ports["out"].Gathered != nil })
+	r.expectPage("/", "(1 gathered)")
+	r.expectPage("/ports/out", "It has gathered 1 message.", "/ports/out/fire")
+	r.expect(200, `"changed": 1`, "POST /api/ports/out/fire", "")
+	r.settle(1, 0)
+}
+
 func TestAScheduledPortIsFired(t *testing.T) {
 	r := newRig(t, `
 receive: {tick: {schedule: "0 0 29 2 *", timer: {}}}
@@ -281,6 +294,6 @@ send: {out: {from: tick, file: {dir: out}}}`)
 	r.start().expectPage("/ports/tick", "next due", "/ports/tick/fire")
 	r.expect(200, `"changed": 1`, "POST /api/ports/tick/fire", "")
 	r.settle(1, 0)
-	r.expect(400, "no receive port", "POST /api/ports/out/fire", "")
+	r.expect(400, "has no batch", "POST /api/ports/out/fire", "")
 	r.expectPage("/activity", "fired")
 }

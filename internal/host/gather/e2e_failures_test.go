@@ -192,6 +192,7 @@ func TestOneHostGathersAndAnotherTakesOver(t *testing.T) {
 	r.Orders.Add(5, 7)
 	r.Orders.AwaitDone(6)
 	expectBatches(r, "out", "1 2 3", "4 5 6")
+	r.Await("the last is gathered", func() bool { return r.Box.Ports()["out"].Gathered.Count == 1 })
 	fire(r)
 	r.Orders.AwaitDone(7)
 }
