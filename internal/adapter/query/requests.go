@@ -36,15 +36,15 @@ func (s requestSender) Send(
 	ctx context.Context, attempt adapter.SendAttempt, messages []*message.Message,
 ) (*adapter.Prepared, error) {
 	job := receipted.Job{Replies: s.newReplies("a WCF-SQL request")}
-	return s.prepareEach(ctx, attempt, job, messages, func(m *message.Message) (receipted.SQL, error) {
+	return s.prepareEach(ctx, attempt, job, messages, func(m *message.Message) (receipted.Call, error) {
 		request, err := s.parse(m)
-		return func(ctx context.Context, tx *database.Tx) ([]message.Entry, bool, error) {
+		return receipted.Call{Run: func(ctx context.Context, tx *database.Tx) ([]message.Entry, bool, error) {
 			response, escaped, err := request.Run(ctx, tx)
 			if response == nil {
 				return nil, escaped, err
 			}
 			return replyTo(m, response), escaped, nil
-		}, err
+		}}, err
 	})
 }
 

@@ -3,7 +3,6 @@ package query
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -143,12 +142,15 @@ func bind(
 func (s *sender) Send(
 	ctx context.Context, attempt adapter.SendAttempt, messages []*message.Message,
 ) (*adapter.Prepared, error) {
-	job := receipted.Job{Isolation: s.script.Isolation, Replies: s.newReplies("its SQL")}
-	return s.prepareEach(ctx, attempt, job, messages, func(m *message.Message) (receipted.SQL, error) {
+	job := receipted.Job{Isolation: s.script.Isolation, Script: s.script, Replies: s.newReplies("its SQL")}
+	return s.prepareEach(ctx, attempt, job, messages, func(m *message.Message) (receipted.Call, error) {
 		paramSets, err := s.paramsOf(m)
-		return func(ctx context.Context, tx *database.Tx) ([]message.Entry, bool, error) {
-			return s.run(ctx, tx, m, paramSets)
-		}, err
+		return receipted.Call{Params: paramSets, RepliesOf: func(response database.Response) (replies []message.Entry) {
+			for number, set := range response.Sets {
+				replies = append(replies, s.repliesOf(m, number, set)...)
+			}
+			return replies
+		}}, err
 	})
 }
 
@@ -163,13 +165,14 @@ func (s *sender) newReplies(origin string) *message.Batch {
 // prepareEach gives the job a call for each message, and refuses those for which there can be none.
 func (s *sender) prepareEach(
 	ctx context.Context, attempt adapter.SendAttempt, job receipted.Job, messages []*message.Message,
-	sqlOf func(*message.Message) (receipted.SQL, error),
+	callOf func(*message.Message) (receipted.Call, error),
 ) (*adapter.Prepared, error) {
 	prepared := &adapter.Prepared{}
 	for i, m := range messages {
-		sql, err := sqlOf(m)
+		call, err := callOf(m)
 		if err == nil {
-			job.Calls = append(job.Calls, receipted.Call{Place: i, Run: sql})
+			call.Place = i
+			job.Calls = append(job.Calls, call)
 			continue
 		}
 		prepared.Refuse(i, err)
@@ -211,25 +214,6 @@ func (s *sender) paramsOf(m *message.Message) (_ [][]message.Value, err error) {
 		}
 	}
 	return paramSets, nil
-}
-
-func (s *sender) run(
-	ctx context.Context, tx *database.Tx, m *message.Message, paramSets [][]message.Value,
-) (replies []message.Entry, escaped bool, _ error) {
-	for n, params := range paramSets {
-		response, escapedNow, err := tx.Scripts().Run(ctx, s.script, params)
-		escaped = escaped || escapedNow
-		if err != nil && len(paramSets) > 1 {
-			return nil, escaped, fmt.Errorf("row %d: %w", n+1, err)
-		}
-		if err != nil {
-			return nil, escaped, err
-		}
-		for number, set := range response.Sets {
-			replies = append(replies, s.repliesOf(m, number, set)...)
-		}
-	}
-	return replies, escaped, nil
 }
 
 func (s *sender) repliesOf(m *message.Message, number int, set database.ResultSet) []message.Entry {

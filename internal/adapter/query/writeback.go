@@ -30,29 +30,29 @@ func (d *doneRunner) writeBack(
 	ctx context.Context, attempt adapter.WriteBackAttempt, writeBacks []adapter.WriteBack,
 ) (*adapter.Prepared, error) {
 	prepared := &adapter.Prepared{}
-	job := receipted.Job{Attempt: attempt.ID, LockWait: attempt.LockWait}
+	job := receipted.Job{Attempt: attempt.ID, LockWait: attempt.LockWait, Script: d.script}
 	for i, w := range writeBacks[:min(len(writeBacks), batchSize)] {
-		sql, err := d.sqlOf(w)
+		params, err := d.paramsOf(w)
 		if err != nil {
 			prepared.Refuse(i, err)
 			continue
 		}
-		if sql != nil {
+		if params != nil {
 			job.Isolation = d.script.Isolation
 		}
-		job.Calls = append(job.Calls, receipted.Call{Place: i, Run: sql})
+		job.Calls = append(job.Calls, receipted.Call{Place: i, Params: params})
 	}
 	return d.runner.Prepare(ctx, job, prepared)
 }
 
 // check finds what would refuse the write-back before it reached the database.
 func (d *doneRunner) check(w adapter.WriteBack) error {
-	_, err := d.sqlOf(w)
+	_, err := d.paramsOf(w)
 	return err
 }
 
-// sqlOf returns nil if there is nothing to run for the write-back.
-func (d *doneRunner) sqlOf(w adapter.WriteBack) (receipted.SQL, error) {
+// paramsOf returns those of one run, or nil if there is nothing to run for the write-back.
+func (d *doneRunner) paramsOf(w adapter.WriteBack) ([][]message.Value, error) {
 	if d.script == nil || len(w.Key) == 0 {
 		return nil, nil
 	}
@@ -64,8 +64,5 @@ func (d *doneRunner) sqlOf(w adapter.WriteBack) (receipted.SQL, error) {
 	if err != nil {
 		return nil, fmt.Errorf("done: %w", err)
 	}
-	return func(ctx context.Context, tx *database.Tx) ([]message.Entry, bool, error) {
-		_, escaped, err := tx.Scripts().Run(ctx, d.script, params)
-		return nil, escaped, err
-	}, nil
+	return [][]message.Value{params}, nil
 }

@@ -80,7 +80,8 @@ func TestSearchesInALoopDoLinearWork(t *testing.T) {
 		`../r[S][number($id)]`, `count($rows[S])`, `$id < ../r[S]/id`,
 		`//r[V and (@id = $id or id = $id + 1)]`, `//r[V and ($id = '' or @id = $id or @none)]`,
 		`//r[V and g/x[@id = $id or @id = 7]]`, `//r[V and starts-with(concat(@id, '.x'), concat($id, '.'))]`,
-		`//r[V and starts-with($id, id)]`, `//r[V and @id mod 32 = $id mod 32 and floor(@id div 32) = floor($id div 32)]`,
+		`//r[V and starts-with($id, id)]`,
+		`//r[V and @id mod 32 = $id mod 32 and floor(@id div 32) = floor($id div 32)]`,
 	} {
 		visits := 0
 		for name, uses := range map[string]dependence{"v": usesNode | usesVariables, "s": usesNode} {

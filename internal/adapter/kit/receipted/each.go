@@ -29,12 +29,17 @@ type Runner struct {
 	wary atomic.Bool
 	// proven, if above 0, is how many calls passed in an attempt that others spoilt. The next makes just those.
 	proven atomic.Int64
+	pace   pace
 }
 
-// A Call is one message's SQL.
+// A Call is one message's SQL. It has either Params or Run, or neither if there is nothing to do.
 type Call struct {
 	Place int // in the batch
-	Run   SQL // or nil if there is nothing to do
+	// Params are those of each run of the job's Script.
+	Params [][]message.Value
+	// RepliesOf, if set, makes replies of what such a run returns.
+	RepliesOf func(database.Response) []message.Entry
+	Run       SQL
 }
 
 // SQL is given the transaction, and returns what database.Tx.Run does.
@@ -45,6 +50,7 @@ type Job struct {
 	Attempt   string
 	LockWait  time.Duration
 	Isolation string
+	Script    *database.Script // or nil
 	Calls     []Call
 	// Passes, if set, reports whether later calls may be made before one that has failed with that error is made again.
 	Passes func(error) bool
@@ -103,17 +109,22 @@ type run struct {
 }
 
 func (r *run) all(ctx context.Context) ([]adapter.Result, error) {
+	scripted := newSeries(r.Job, r.isWary, &r.pace)
 	for i, call := range r.Calls {
-		if call.Run == nil {
+		sql := call.Run
+		if len(call.Params) > 0 {
+			sql = scripted.sqlOf(i)
+		}
+		if sql == nil {
 			continue
 		}
 		savepoint := r.DB.Dialect.Facts().Savepoint
-		if r.isWary {
+		if r.isWary && !scripted.isAhead() {
 			if _, err := r.tx.Exec(ctx, savepoint.Set); err != nil {
 				return r.cutShort(ctx, i, false, message.Unreachable.Mark(err))
 			}
 		}
-		replies, escaped, err := call.Run(ctx, r.tx)
+		replies, escaped, err := sql(ctx, r.tx)
 		failpoint.Reached(r.Step + ".ran")
 		if r.isWary && !escaped && database.IsRefusal(err) && r.Passes(err) {
 			if _, undoErr := r.tx.Exec(ctx, savepoint.Undo); undoErr == nil {
