@@ -8,27 +8,23 @@ import (
 	"sync"
 )
 
-// headroom returns how much garbage may gather before the next collection, when so much is in use. Go would allow as
-// much again. But a busy host mostly keeps little and allocates much, so the collector would run dozens of times a
-// second; and the few batches that it has in hand should not count twice.
-func headroom(live int64) int64 {
-	const step = 16 << 20
-	return max(min(live+step, 2*step), live-step)
-}
+const ballastBytes = 16 << 20
 
-// paceCollector has the process keep to that, unless GOGC is set.
-var paceCollector = sync.OnceFunc(func() {
+// paceCollector sets how much garbage may gather between collections, where Go would allow as much as is in use.
+//
+// A busy host mostly keeps little and allocates much, so the collector would run dozens of times a second. A ballast
+// adds a fixed amount, and as it is never written to, it takes no memory itself. But the few large batches that a host
+// may have in hand should not count twice, so past a point the amount stays level, unless GOGC is set.
+var paceCollector = sync.OnceFunc(func() { paceNextCollection(new([ballastBytes]byte)) })
+
+func paceNextCollection(ballast *[ballastBytes]byte) {
+	const level = 2 * ballastBytes
 	if os.Getenv("GOGC") == "" {
-		paceNextCollection(struct{}{})
+		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(sample)
+		live := max(int64(sample[0].Value.Uint64()), level)
+		debug.SetGCPercent(int(100 * max(level, live-level) / live))
 	}
-})
-
-func paceNextCollection(struct{}) {
-	const leastLive = 4 << 20 // for which Go collects no sooner, however little is in use
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	live := max(int64(sample[0].Value.Uint64()), leastLive)
-	debug.SetGCPercent(int(100 * headroom(live) / live))
-	// An object with a pointer has a slot to itself, so its clean-up follows the very next collection.
-	runtime.AddCleanup(new(*byte), paceNextCollection, struct{}{})
+	// An object with a pointer has a slot to itself, so its clean-up follows the next collection.
+	runtime.AddCleanup(new(*byte), paceNextCollection, ballast)
 }

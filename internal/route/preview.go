@@ -12,7 +12,8 @@ import (
 // A Preview shows the parts of a port's documents to their filters as they are split off, which spares reading each
 // again. It is for one goroutine. A nil one finds nothing.
 type Preview struct {
-	path *Path
+	path   *Path
+	fields codec.Selection
 	// batch is like those that the parts will be in.
 	batch   *message.Batch
 	message message.Message
@@ -32,7 +33,7 @@ func (r *Router) PreviewOf(port string) *Preview {
 	if !path.allowsPreview() {
 		return nil
 	}
-	return &Preview{path: path, batch: batch}
+	return &Preview{path: path, fields: path.audience.fields(), batch: batch}
 }
 
 func (p *Path) allowsPreview() bool {
@@ -48,7 +49,7 @@ func (p *Preview) Fields() *codec.Selection {
 	if p == nil {
 		return nil
 	}
-	return new(p.path.audience.fields())
+	return &p.fields
 }
 
 // Match returns nil for a part that is to be routed in the usual way, such as one that a filter fails on.

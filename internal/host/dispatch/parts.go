@@ -18,6 +18,8 @@ type partReader struct {
 	port            *app.ReceivePort
 	router          *route.Router
 	partsPerAttempt int
+	// preview gives the same each time, which may be nil.
+	preview func() *route.Preview
 
 	// Of the document that is open: its id, and how many parts have been read.
 	id    message.ID
@@ -59,7 +61,7 @@ func (r *partReader) seek(ctx context.Context, job box.Job) error {
 			return err
 		}
 	}
-	preview := r.router.PreviewOf(r.port.Name)
+	preview := r.preview()
 	r.id, r.read = job.Message.ID, job.Progress
 	r.parts = newReadAhead(runsOf(r.partsOf(job, preview.Fields()), r.partsPerAttempt, preview))
 	return nil

@@ -3,6 +3,7 @@ package dispatch
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/waybill/waybill/internal/adapter"
@@ -28,6 +29,7 @@ func AddUnpacker(env Env, port *app.ReceivePort) {
 	}
 	d := newDispatcher(env, port.Name, box.Decoding)
 	parts := &partReader{port: port, router: env.Router, partsPerAttempt: partsPerAttempt(env, port)}
+	parts.preview = sync.OnceValue(func() *route.Preview { return env.Router.PreviewOf(port.Name) })
 	u := &unpacker{dispatcher: d, port: port, parts: parts}
 	task := d.task()
 	task.Pass = u.pass

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -60,12 +61,20 @@ func (p placer) placeAll(ctx context.Context, messages int) ([]adapter.Result, e
 			}
 		}
 	}
-	for folder := range folders {
-		if err := p.files.SyncFolder(folder); err != nil && !isMissing(err) { // its reader may have taken it
-			return nil, err
-		}
+	if err := p.syncAll(slices.Collect(maps.Keys(folders))); err != nil {
+		return nil, err
 	}
 	return results, failpoint.Committed("file.committed")
+}
+
+// syncAll lets a disk do them in one go.
+func (p placer) syncAll(folders []string) error {
+	return forEach(0, len(folders), atOnce, func(i int) error {
+		if err := p.files.SyncFolder(folders[i]); !isMissing(err) { // its reader may have taken it
+			return err
+		}
+		return nil
+	})
 }
 
 // together is 1 unless the files go to a server, and their order makes no difference.
