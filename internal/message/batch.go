@@ -65,8 +65,10 @@ type Entry struct {
 }
 
 // SameProps is quick for the parts of a file, which share one map.
-func SameProps(a, b map[string]string) bool {
-	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer() || maps.Equal(a, b)
+func SameProps(a, b map[string]string) bool { return isOneMap(a, b) || maps.Equal(a, b) }
+
+func isOneMap(a, b map[string]string) bool {
+	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
 }
 
 // EntryOf returns an entry with that body.
@@ -82,36 +84,6 @@ func (m *Message) Entry() Entry {
 	entry := EntryOf(m.Body)
 	entry.Props, entry.Provenance = m.Props, m.Notation.Provenance
 	return entry
-}
-
-// Size is about how many bytes of text the entry holds in memory.
-func (e Entry) Size() int {
-	switch body := e.Body.(type) {
-	case *Document:
-		return e.Row.size() + len(body.Data)
-	case Row:
-		return e.Row.size() + body.size()
-	case Rows:
-		return e.Row.size() + sizeOfRows(body)
-	}
-	return e.Row.size()
-}
-
-func (r *Row) size() (size int) {
-	for i := range r.Values {
-		size += len(r.Values[i].Text) + 3
-	}
-	for _, children := range r.Children {
-		size += sizeOfRows(children)
-	}
-	return size
-}
-
-func sizeOfRows(rows []Row) (size int) {
-	for i := range rows {
-		size += rows[i].size()
-	}
-	return size
 }
 
 // Origin says where a batch came from, so that a key that comes back is recognised.

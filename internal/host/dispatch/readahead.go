@@ -12,15 +12,15 @@ type partRun struct {
 	entries []message.Entry
 	// matches has one for each entry, or nil for one that has yet to be routed.
 	matches []*route.Match
-	// size is how many bytes of text they hold.
-	size int
+	// size is how many bytes of text they hold, and overhead how many they take besides.
+	size, overhead int
 	// isLast says that the document has no more, and err why, if that is a fault.
 	isLast bool
 	err    error
 }
 
 func (r *partRun) isFull(mostParts int) bool {
-	return len(r.entries) >= mostParts || r.size >= bytesPerAttempt
+	return len(r.entries) >= mostParts || r.size >= bytesPerAttempt || r.size+r.overhead >= memoryPerAttempt
 }
 
 func (r *partRun) add(more partRun) {
@@ -29,7 +29,7 @@ func (r *partRun) add(more partRun) {
 	} else {
 		r.entries, r.matches = append(r.entries, more.entries...), append(r.matches, more.matches...)
 	}
-	r.size += more.size
+	r.size, r.overhead = r.size+more.size, r.overhead+more.overhead
 }
 
 // runsOf cuts parts into runs that each fill an attempt. The preview may be nil.
@@ -43,6 +43,7 @@ func runsOf(parts iter.Seq2[message.Entry, error], mostParts int, preview *route
 			run.entries = append(run.entries, entry)
 			added := &run.entries[len(run.entries)-1]
 			run.matches, run.size = append(run.matches, preview.Match(added)), run.size+added.Size()
+			run.overhead += message.Overhead(run.entries, len(run.entries)-1)
 			// A large document may be made as it is read, and only until the next is pulled.
 			document, isDocument := entry.Body.(*message.Document)
 			if !run.isFull(mostParts) && (!isDocument || document.Open == nil) {

@@ -18,6 +18,7 @@ import (
 const (
 	documentsPerAttempt = 250
 	bytesPerAttempt     = 1 << 20
+	memoryPerAttempt    = 4 << 20
 	// The parts of an attempt are one segment, and each step of a subscriber works through all of that.
 	leastPartsPerAttempt = 2000
 )

@@ -47,30 +47,11 @@ type repeated struct {
 }
 
 // Weigh estimates a batch's size in memory.
-func Weigh(batch *message.Batch) int {
-	const perValue, perEntry, perDocument = 24, 136, 200
-	weight := 0
+func Weigh(batch *message.Batch) (weight int) {
 	for i := range batch.Entries {
-		entry := &batch.Entries[i]
-		weight += entry.Size() + perEntry + perValue*valuesIn(&entry.Row)
-		if rows, many := entry.Body.(message.Rows); many {
-			weight += perValue * len(rows) * (2 + len(rows[0].Values))
-		} else if entry.Body != nil {
-			weight += perDocument
-		}
+		weight += batch.Entries[i].Size() + message.Overhead(batch.Entries, i)
 	}
 	return weight
-}
-
-// valuesIn counts two more for the row itself.
-func valuesIn(row *message.Row) int {
-	count := 2 + len(row.Values)
-	for _, children := range row.Children {
-		for i := range children {
-			count += valuesIn(&children[i])
-		}
-	}
-	return count
 }
 
 // EncodeBatch returns a batch as it is stored.
