@@ -56,7 +56,7 @@ func drainsInScarceMemory(r *rig.Rig) bool {
 func TestOnlyTheMessageThatExhaustsMemoryIsSuspended(t *testing.T) {
 	testbox.SQLiteOnly(t)
 	for name, c := range map[string]struct{ send, at string }{
-		"as it is routed": {"out: {from: in, filter: body.n > 0, file: {dir: out}}", "b.xml@in"},
+		"as it is routed": {"out: {from: in, filter: len(body.a) >= 0, file: {dir: out}}", "b.xml@in"},
 		"as it is sent":   {"out: {from: in, map: {root: Copy, fields: {n: body.n}}, file: {dir: out}}", "b.xml@out"},
 		"in an instance": {"out: {file: {dir: out}}\norchestrations:\n" +
 			"  flow: {from: in, steps: [{set: {n: message.body.n}}, {send: {to: out}}]}", "b.xml@flow"},

@@ -22,6 +22,9 @@ type Preview struct {
 	last *Match
 }
 
+// largePart is a size that is not read here: if memory ran out, the fault would be put down to the whole file.
+const largePart = 1 << 20
+
 // A Match is the subscribers that a Preview has found for a part.
 type Match struct{ to []box.Subscriber }
 
@@ -59,13 +62,14 @@ func (p *Preview) Match(entry *message.Entry) *Match {
 	if p == nil || entry.Fault != "" || isDocument && document.Raw {
 		return nil
 	}
-	if isDocument && document.Parsed == nil {
-		defer format.Forget(document)
-	} else if isDocument {
+	switch {
+	case !isDocument:
+	case document.Parsed != nil:
 		defer func() { document.Parsed = nil }() // which is the splitter's
-	}
-	if isDocument && document.Open != nil && document.Blob == 0 { // it is made as it is read, and only once
+	case document.Open != nil || document.Size > largePart:
 		return nil
+	default:
+		defer format.Forget(document)
 	}
 	p.message = p.batch.Heading(message.ID{}, entry)
 	if p.message.Body = entry.Body; entry.Body == nil {
