@@ -27,7 +27,8 @@ var saleWriters = []saleWriter{
 	{
 		name:    "table-columns",
 		receive: "debatch: true, ",
-		family: "table: {connection: db, name: sales, columns: {po: body.po, customer: body.customer, total: body.total}, " +
+		family: "table: {connection: db, name: sales, " +
+			"columns: {po: body.po, customer: body.customer, total: body.total}, " +
 			"children: {name: items, each: body.Line, columns: {sale_id: parent.id, " + itemColumns + "}}}",
 		flat: "table: {connection: db, name: items, " +
 			"columns: {sale_id: body.sale_id, n: body.n, sku: body.sku, qty: body.qty, price: body.price}}",
@@ -37,6 +38,11 @@ var saleWriters = []saleWriter{
 		receive: "debatch: true, ",
 		family:  "table: {connection: db, name: sales, " + matchedItems + "}",
 		flat:    "table: {connection: db, name: items}",
+	},
+	{
+		name:   "load",
+		family: "load: {into: {connection: db, table: sales, " + matchedItems + "}}",
+		flat:   "load: {into: {connection: db, table: items}}",
 	},
 }
 
@@ -51,17 +57,20 @@ func BenchmarkWriteChildren(b *testing.B) {
 				write := func(adapter string, file []byte, wantSales, wantItems int) time.Duration {
 					db := newSalesDB(b, product)
 					dir := newApp(b, fmt.Sprintf("connections: {db: %q}\n"+
-						"receive: {in: {%sfile: {dir: in, settle: 0s, archive: false}}}\nsend: {store: {from: in, %s}}\n",
+						"receive: {in: {%sfile: {dir: in, settle: 0s, archive: false}}}\n"+
+						"send: {store: {from: in, %s}}\n",
 						db.URL, writer.receive, adapter))
 					check(b, os.WriteFile(filepath.Join(dir, "in", "sales.xml"), file, 0o644))
 					took := drain(b, program, dir).took
-					if s, i := count(b, db.Pool, "sales")-1, count(b, db.Pool, "items"); s != wantSales || i != wantItems {
+					s, i := count(b, db.Pool, "sales")-1, count(b, db.Pool, "items")
+					if s != wantSales || i != wantItems {
 						b.Fatalf("it wrote %d sales and %d items", s, i)
 					}
 					return took
 				}
 				for b.Loop() {
-					together, alone := write(writer.family, family, sales, 4*sales), write(writer.flat, flat, 0, 5*sales)
+					together := write(writer.family, family, sales, 4*sales)
+					alone := write(writer.flat, flat, 0, 5*sales)
 					b.ReportMetric(together.Seconds()/alone.Seconds(), "children/flat")
 					b.ReportMetric(float64(5*sales)/together.Seconds(), "rows/s")
 				}
@@ -83,7 +92,8 @@ func salesFiles(sales int) (family, flat []byte) {
 	const item = "<n>%d</n><sku>SKU-%d</sku><qty>%d</qty><price>%d.95</price>"
 	nested, plain := bytes.NewBufferString("<Sales>\n"), bytes.NewBufferString("<Lines>\n")
 	for sale := range sales {
-		fmt.Fprintf(nested, "<Sale><po>PO-%d</po><customer>%d</customer><total>%d.50</total>", sale, sale%977, sale%5000)
+		fmt.Fprintf(nested, "<Sale><po>PO-%d</po><customer>%d</customer><total>%d.50</total>",
+			sale, sale%977, sale%5000)
 		for n := range 4 {
 			fmt.Fprintf(nested, "<Line>"+item+"</Line>", n+1, (sale+n)%9973, 1+sale%9, sale%300)
 		}

@@ -22,6 +22,8 @@ type Traits struct {
 	Guarantee Guarantee
 	// Databases are those in which it needs objects or rights.
 	Databases []DatabaseUse
+	// Families are the tables whose rows it takes together with their children's.
+	Families []Family
 	// Shapes returns those of the rows that it publishes: one for each result set. It may return none.
 	Shapes func(ctx context.Context) ([]*message.Shape, error)
 	// Close ends a connection of its own.
@@ -103,6 +105,14 @@ type DatabaseUse struct {
 	DB *database.DB
 	// Advice is SQL that a DBA may want to run, with remarks as comments.
 	Advice func() string
+}
+
+// A Family is a table with those of its children, as the settings name them.
+type Family struct {
+	Table string
+	// Each says which part of a document a child's rows are, if they are a list.
+	Each     string
+	Children []Family
 }
 
 // Pace is how long a source waits between polls.

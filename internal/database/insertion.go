@@ -23,7 +23,7 @@ var ErrCannotReturn = Classified(errors.New("the insert cannot return its rows")
 // Gives reports whether each row has a value for the column.
 func (in Insertion) Gives(column *Column) bool {
 	i := slices.Index(in.Columns, column)
-	return i >= 0 && !slices.ContainsFunc(in.Rows, func(row []message.Value) bool { return row[i].Kind == message.Null })
+	return i >= 0 && !slices.ContainsFunc(in.Rows, func(row []message.Value) bool { return !isSet(row[i]) })
 }
 
 // ValuesOf returns what each row gives those columns.

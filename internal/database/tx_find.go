@@ -8,8 +8,8 @@ import (
 	"github.com/waybill/waybill/internal/message"
 )
 
-// Find returns, for each key, what the row that has it holds in the wanted columns. That is nil if there is no such row,
-// or if the key is nil. Two rows with one key are an error.
+// Find returns, for each key, what the row that has it holds in the wanted columns. That is nil if there is no such
+// row, or if the key is nil. Two rows with one key are an error.
 func (w TxWriter) Find(
 	ctx context.Context, table *Table, columns []*Column, keys []message.Key, wanted []*Column,
 ) ([][]message.Value, error) {

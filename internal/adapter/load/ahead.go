@@ -55,5 +55,6 @@ func (l *layout) ahead(batches iter.Seq2[batch, error]) iter.Seq2[batch, error] 
 
 // asks reports whether fitting a value uses the transaction.
 func (l *layout) asks() bool {
-	return slices.ContainsFunc(l.columns, func(c *database.Column) bool { return c.Asks })
+	return slices.ContainsFunc(l.columns, func(c *database.Column) bool { return c.Asks }) ||
+		slices.ContainsFunc(l.children, (*layout).asks)
 }

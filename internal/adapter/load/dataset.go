@@ -6,11 +6,13 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
+	"slices"
 	"sync/atomic"
 
 	"github.com/google/uuid"
 
 	"github.com/waybill/waybill/internal/adapter"
+	"github.com/waybill/waybill/internal/adapter/kit/children"
 	"github.com/waybill/waybill/internal/format"
 	"github.com/waybill/waybill/internal/format/codec"
 	"github.com/waybill/waybill/internal/lang"
@@ -23,9 +25,9 @@ type dataset struct {
 	*message.Message
 	settings *Settings
 	path     *xpath.Expr
-	// fields has every name that any record has, with the first record that has it.
-	fields []field
-	places map[string]int
+	fieldSet
+	// items has the fields of each child's items.
+	items map[*children.Settings]*fieldSet
 	// count is how many records there are, once they have all been read.
 	count atomic.Int64
 	// open says that its records are of XML or JSON, which may leave a field out.
@@ -36,9 +38,18 @@ type dataset struct {
 	progress func(adapter.Progress)
 }
 
+// A fieldSet has every name that any of some records has, with the first record that has it.
+type fieldSet struct {
+	fields []field
+	places map[string]int
+}
+
 type record struct {
 	codec.Record
 	at Position
+	// item is set if it is a child's, and notation if its text is not read as the dataset's is.
+	item     *children.Item
+	notation *message.Notation
 }
 
 type field struct {
@@ -63,7 +74,7 @@ func openDataset(
 	d := &dataset{
 		Message:  m,
 		settings: settings,
-		places:   map[string]int{},
+		items:    map[*children.Settings]*fieldSet{},
 		rowIDs:   derivedID(m.ID.String(), fmt.Sprint(m.Resend)),
 		progress: progress,
 	}
@@ -75,25 +86,8 @@ func openDataset(
 	if isDocument {
 		d.size = document.Size
 	}
-	var last *message.Shape
-	for record, err := range d.records(ctx) {
-		if err != nil {
-			return d, err
-		}
-		d.first = cmp.Or(d.first, record.at)
-		if record.Row.Shape != last {
-			last, d.open = record.Row.Shape, record.Row.Shape.Open
-			if !d.addFields(record) {
-				return d, message.Rejected.Errorf("line %d: the records have more than %d different fields, "+
-					"which is the limit", record.Line, mostFields)
-			}
-		}
-		if d.isTable() {
-			break
-		}
-		if record.at.Record%batchRows == 0 {
-			d.showProgress("reading", "", int64(record.at.Record))
-		}
+	if err := d.findFields(ctx); err != nil {
+		return d, err
 	}
 	if d.isEmpty() && !settings.AllowEmpty {
 		return d, message.Rejected.Errorf(
@@ -102,24 +96,72 @@ func openDataset(
 	return d, nil
 }
 
+var rootPath, _ = format.CompileXPath("/*")
+
+func (d *dataset) findFields(ctx context.Context) error {
+	d.fieldSet, d.first = fieldSet{places: map[string]int{}}, Position{}
+	clear(d.items)
+	var families []children.List
+	var read []string
+	for _, t := range d.settings.Into {
+		if len(t.Children) > 0 {
+			families, read = append(families, t.Children), append(read, t.Children.BodyFields().Names()...)
+		}
+	}
+	document, isDocument := d.Body.(*message.Document)
+	mayBeOneRecord := d.path == nil && isDocument && document.Format == message.XML
+	var last *message.Shape
+	for record, err := range d.records(ctx) {
+		if err != nil {
+			return err
+		}
+		if mayBeOneRecord && slices.Contains(read, record.Row.Shape.Root) { // it is an order's line, and not an order
+			d.path = rootPath
+			return d.findFields(ctx)
+		}
+		d.first = cmp.Or(d.first, record.at)
+		isWithinLimit := record.Row.Shape == last || d.addFields(record)
+		last, d.open = record.Row.Shape, record.Row.Shape.Open
+		for _, list := range families {
+			isWithinLimit = isWithinLimit && d.addItemFields(list, children.OfRecord(d.scopeOf(record)), record.at)
+		}
+		if !isWithinLimit {
+			return message.Rejected.Errorf("line %d: the records have more than %d different fields, "+
+				"which is the limit", record.Line, mostFields)
+		}
+		if d.isTable() && families == nil {
+			break
+		}
+		if record.at.Record%batchRows == 0 {
+			d.showProgress("reading", "", int64(record.at.Record))
+		}
+	}
+	return nil
+}
+
 func (d *dataset) isEmpty() bool { return d.first.Record == 0 }
 
 const mostFields = 16_384
 
-func (d *dataset) addFields(record record) bool {
+func (s *fieldSet) addFields(record record) bool {
 	for i, f := range record.Row.Shape.Fields {
-		if _, known := d.places[f.Name]; !known {
-			d.places[f.Name] = len(d.fields)
-			d.fields = append(d.fields,
+		if _, known := s.places[f.Name]; !known {
+			s.places[f.Name] = len(s.fields)
+			s.fields = append(s.fields,
 				field{f.Name, record.Row.Values[i].Kind == message.Unreadable, record.at})
 		}
 	}
-	return len(d.fields) <= mostFields
+	return len(s.fields) <= mostFields
 }
 
-func (d *dataset) names() []string {
-	names := make([]string, len(d.fields))
-	for i, f := range d.fields {
+func (s *fieldSet) has(name string) bool {
+	_, known := s.places[name]
+	return known
+}
+
+func (s *fieldSet) names() []string {
+	names := make([]string, len(s.fields))
+	for i, f := range s.fields {
 		names[i] = f.name
 	}
 	return names
@@ -161,7 +203,7 @@ func (d *dataset) records(ctx context.Context) iter.Seq2[record, error] {
 			if err == nil && read%batchRows == 0 {
 				err = message.Unreachable.Mark(ctx.Err())
 			}
-			if !yield(record{Record: next, at: Position{next.Line, int(read)}}, err) || err != nil {
+			if !yield(record{Record: next, at: Position{Line: next.Line, Record: int(read)}}, err) || err != nil {
 				return
 			}
 		}

@@ -136,7 +136,10 @@ func (d *differences) name(missing, extra []*oddRow, overwriters map[string]Posi
 
 // explain takes a nil stored row for one that is gone.
 func (d *differences) explain(sent, stored *oddRow, overwriters map[string]Position) (problems []Problem) {
-	isOld := len(sent.at) == 0
+	isOld, orRepeat := len(sent.at) == 0, ""
+	if d.load.Mode == Upsert && d.child != nil {
+		orRepeat = ", and for a later record with the same key"
+	}
 	switch other, repeated := overwriters[d.keyOf(sent.values)]; {
 	case repeated && !slices.Contains(sent.at, other):
 		return []Problem{d.overwritten(Position{}, sent.values, other)}
@@ -148,11 +151,12 @@ func (d *differences) explain(sent, stored *oddRow, overwriters map[string]Posit
 	case stored == nil:
 		return []Problem{{
 			Sent:   brief(sent.values),
-			Reason: "no such row was read back: the database dropped it or changed it; look at the table's triggers",
+			Reason: "no such row was read back: the database dropped it or changed it; look at the table's triggers" +
+				orRepeat,
 		}}
 	}
 	reason := "the database stored another value; look at the column's type and character set, " +
-		"and at the table's triggers"
+		"and at the table's triggers" + orRepeat
 	if isOld {
 		reason = "the database changed this in a row that was in the table before; look at the table's triggers"
 	}

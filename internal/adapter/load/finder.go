@@ -23,6 +23,8 @@ const (
 	bySerial                    // those numbered after the last that was there
 	byDataset
 	byKey
+	byKeyAtOnce  // right after each batch, for a child, whose keys cannot be made again from the dataset
+	byParent     // those that belong to the rows of an upsert
 	byDifference // the whole table, before and after
 	byAll        // the table has no other rows
 )
@@ -44,10 +46,12 @@ func (l *layout) finders(size int64, exposed, locating bool) (ways []finder) {
 	} else if exposed {
 		guards = []guard{byCount}
 	}
-	switch l.load.Mode {
-	case Replace:
+	switch {
+	case l.load.Mode == Replace:
 		return []finder{{method: byAll}}
-	case Upsert:
+	case l.load.Mode == Upsert && l.child != nil:
+		return []finder{{method: byParent}}
+	case l.load.Mode == Upsert:
 		for _, g := range guards {
 			ways = append(ways, finder{byKey, l.placesOf(l.key), g})
 		}
@@ -62,7 +66,8 @@ func (l *layout) finders(size int64, exposed, locating bool) (ways []finder) {
 		}
 		ways = append(ways, way)
 	}
-	if way, found := l.byColumn(); found {
+	// A trigger may change a row after it has been looked up at once.
+	if way, found := l.byColumn(); found && (way.method != byKeyAtOnce || !exposed) {
 		way.guard = guards[0]
 		ways = append(ways, way)
 	}
@@ -78,15 +83,17 @@ func (l *layout) byColumn() (finder, bool) {
 	case l.rowID != nil && l.traits.Finds(l.rowID):
 		return finder{method: byKey, key: l.placesOf([]*database.Column{l.rowID})}, true
 	}
-	for _, index := range l.traits.Indexes { // a row with a NULL key is not found, which calls for the next finder
-		if index.Unique && !slices.ContainsFunc(index.Columns, func(c *database.Column) bool {
-			fill := l.fillOf(c)
-			return fill == nil || !fill.isSteady()
-		}) {
-			return finder{method: byKey, key: l.placesOf(index.Columns)}, true
-		}
+	way := finder{method: byKey}
+	if l.child != nil {
+		way.method = byKeyAtOnce
 	}
-	return finder{}, false
+	// A row with a NULL key is not found, which calls for the next finder.
+	key := l.traits.Key(func(c *database.Column) bool {
+		fill := l.fillOf(c)
+		return fill != nil && (fill.isSteady() || way.method == byKeyAtOnce)
+	})
+	way.key = l.placesOf(key)
+	return way, key != nil
 }
 
 func (l *layout) placesOf(columns []*database.Column) (places []int) {

@@ -29,6 +29,9 @@ type place struct {
 func (p Problem) place() place { return place{p.Record, message.FoldName(p.Column)} }
 
 func (f *findings) add(p Problem) {
+	if p.item != "" {
+		p.Column, p.item = strings.TrimSuffix(p.item+"."+p.Column, "."), ""
+	}
 	f.count++
 	if len(f.places) < mostPlaces {
 		f.places = append(f.places, place{p.Record, p.Column})

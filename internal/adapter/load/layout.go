@@ -2,11 +2,13 @@ package load
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/waybill/waybill/internal/adapter/kit/children"
 	"github.com/waybill/waybill/internal/database"
-	"github.com/waybill/waybill/internal/lang/expr"
+	"github.com/waybill/waybill/internal/lang"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/setting"
 )
@@ -14,9 +16,13 @@ import (
 // A layout is a target's table as it is now, and what fills each of the columns that are written.
 type layout struct {
 	*target
-	table  *database.Table
-	traits database.Traits
-	key    []*database.Column
+	table *database.Table
+	// family is the same table, with those of its children.
+	family   *children.Table
+	parent   *layout
+	children []*layout
+	traits   database.Traits
+	key      []*database.Column
 	// rowID and datasetID are nil unless they are set.
 	rowID, datasetID *database.Column
 
@@ -29,12 +35,36 @@ type layout struct {
 // A fill is the source of one column: an expression, a field, or else the id that the column is for.
 type fill struct {
 	column     *database.Column
-	expression *expr.Expression
+	expression *lang.Expression
 	field      int // its place among the dataset's, or -1
+	// These say that the expression reads the parent's row, does no more than copy a column of that, and reads an item.
+	isLate, copiesParent, readsItem bool
 }
 
-// isSteady says that it gives the same values each time that the dataset is read. One such as now() does not.
-func (f fill) isSteady() bool { return f.expression == nil || len(f.expression.Fields()) > 0 }
+// isSteady says that it gives the same values each time that the dataset is read. One such as now() does not, and
+// nor does a parent's generated key.
+func (f fill) isSteady() bool {
+	return f.expression == nil || (!f.isLate && (f.readsItem || len(f.expression.Fields()) > 0))
+}
+
+// withDescendants returns it, and the layouts below it, in the order of the targets.
+func (l *layout) withDescendants() []*layout {
+	all := []*layout{l}
+	for _, child := range l.children {
+		all = append(all, child.withDescendants()...)
+	}
+	return all
+}
+
+// besidesKey returns the columns that are filled, so far, and are not the key's.
+func (l *layout) besidesKey() (columns []*database.Column) {
+	for _, f := range l.fills {
+		if !slices.Contains(l.key, f.column) {
+			columns = append(columns, f.column)
+		}
+	}
+	return columns
+}
 
 // describe matches the settings with the table.
 func (t *target) describe(ctx context.Context, tx *database.Tx) (*layout, error) {
@@ -49,16 +79,31 @@ func (t *target) describe(ctx context.Context, tx *database.Tx) (*layout, error)
 	if err := table.Durable(); err != nil {
 		return nil, t.Of("table").Errorf("%v", err)
 	}
-	l, err := t.layoutOf(table)
+	family, err := children.Describe(ctx, tx, table, t.Children)
 	if err != nil {
 		return nil, err
 	}
-	l.traits, err = tx.Catalog().Traits(ctx, table)
-	return l, err
+	top, err := t.layoutOf(family)
+	if err != nil {
+		return nil, err
+	}
+	for _, l := range top.withDescendants() {
+		if l.traits, err = tx.Catalog().Traits(ctx, l.table); err != nil {
+			return nil, err
+		}
+	}
+	if t.upserts() {
+		err = family.PrepareUpsert(top.key, top.besidesKey())
+	}
+	return top, err
 }
 
-func (t *target) layoutOf(table *database.Table) (*layout, error) {
-	l, s := &layout{target: t, table: table}, t.load
+func (t *target) layoutOf(family *children.Table) (*layout, error) {
+	table := family.Table
+	l, s := &layout{target: t, table: table, family: family}, t.load
+	if t.child != nil { // the load's key and ids are for the records' own rows
+		s = &Settings{}
+	}
 	var problems setting.Problems
 	find := func(name string, at setting.Position) *database.Column {
 		column, err := l.table.Column(name)
@@ -67,7 +112,7 @@ func (t *target) layoutOf(table *database.Table) (*layout, error) {
 		}
 		return column
 	}
-	fills := func(name string, at setting.Position, source *expr.Expression) *database.Column {
+	fills := func(name string, at setting.Position, source fill) *database.Column {
 		if name == "" {
 			return nil
 		}
@@ -79,12 +124,13 @@ func (t *target) layoutOf(table *database.Table) (*layout, error) {
 		case l.fillOf(column) != nil:
 			problems.Add(at, "column %s is filled twice", column.Name)
 		default:
-			l.fills = append(l.fills, fill{column, source, -1})
+			source.column, source.field = column, -1
+			l.fills = append(l.fills, source)
 		}
 		return column
 	}
-	l.rowID = fills(s.RowIDColumn, s.Of("row_id_column"), nil)
-	l.datasetID = fills(s.DatasetIDColumn, s.Of("dataset_id_column"), nil)
+	l.rowID = fills(s.RowIDColumn, s.Of("row_id_column"), fill{})
+	l.datasetID = fills(s.DatasetIDColumn, s.Of("dataset_id_column"), fill{})
 	for column, example := range map[*database.Column]string{l.rowID: idSpace.String(),
 		l.datasetID: "k3x9qa-1000000-1-edit1"} {
 		if column == nil {
@@ -95,11 +141,25 @@ func (t *target) layoutOf(table *database.Table) (*layout, error) {
 				column.Name, column.Type, table.Name, example)
 		}
 	}
-	for i, named := range t.Columns {
-		fills(named.Name, named.At, &t.Columns[i].Value)
+	for _, e := range t.expressions {
+		fills(e.Name, e.At, fill{
+			expression: e.Expression, isLate: e.IsLate(), copiesParent: e.CopiesParent(), readsItem: e.ReadsItem(),
+		})
 	}
 	for _, name := range s.Key {
 		l.key = append(l.key, find(name, s.Of("key")))
+	}
+	for i, child := range t.children {
+		for _, name := range child.child.Round {
+			if _, err := family.Children[i].Column(name); err != nil {
+				problems.Add(child.Of("round"), "%v", err)
+			}
+		}
+		below, err := child.layoutOf(family.Children[i])
+		if err != nil {
+			return nil, errors.Join(problems.Err(), err)
+		}
+		below.parent, l.children = l, append(l.children, below)
 	}
 	return l, problems.Err()
 }
@@ -114,12 +174,13 @@ func (l *layout) fillOf(column *database.Column) *fill {
 // match gives each field its column, and notes those that have none.
 func (l *layout) match(data *dataset, found *findings) {
 	read, lacking := l.fieldsRead(data, found)
-	for i, f := range data.fields {
-		if message.HasName(l.load.Ignore, f.name) || message.HasName(l.Ignore, f.name) {
+	taken := l.taken()
+	for i, f := range data.fieldsFor(l.target).fields {
+		if message.HasName(l.load.Ignore, f.name) || message.HasName(l.Ignore, f.name) || taken.IsList(f.name) {
 			continue
 		}
-		if reason := l.take(i, f.name, slices.Contains(read, f.name)); reason != "" {
-			if f.hasParts {
+		if reason := l.take(i, f.name, slices.Contains(read, f.name) || taken.Has(f.name)); reason != "" {
+			if f.hasParts && l.child == nil {
 				reason += "; if it holds the records, name them with records"
 			}
 			found.add(Problem{Position: f.at, Column: f.name, Reason: reason})
@@ -134,6 +195,9 @@ func (l *layout) match(data *dataset, found *findings) {
 			})
 		}
 	}
+	if err := l.family.CheckUpdated(l.besidesKey()); err != nil && l.upserts() {
+		found.add(Problem{Position: data.first, Reason: err.Error()})
+	}
 	if len(l.fills) == 0 && found.count == 0 {
 		found.add(Problem{
 			Position: data.first,
@@ -147,9 +211,22 @@ func (l *layout) match(data *dataset, found *findings) {
 	l.arrange(data.Notation)
 }
 
+// taken returns the fields that its children read.
+func (t *target) taken() children.Taken {
+	if t.child == nil {
+		return t.Children.TakenFromRecord()
+	}
+	return t.Children.TakenFromItem()
+}
+
 // fieldsRead returns the names of the fields that the target's expressions read. It notes those that are not there, and
 // returns the expressions that lack one.
-func (t *target) fieldsRead(data *dataset, found *findings) (read []string, lacking []*expr.Expression) {
+func (t *target) fieldsRead(data *dataset, found *findings) (read []string, lacking []*lang.Expression) {
+	if t.child != nil {
+		return slices.DeleteFunc(data.itemsOf(t.child).names(), func(name string) bool {
+			return !t.child.ReadsItemWhole() && !message.HasName(t.child.ItemFields().Names(), name)
+		}), nil
+	}
 	var written []string
 	for _, named := range t.Columns {
 		written = append(written, named.Value.Fields().Names()...)
@@ -170,7 +247,7 @@ func (t *target) fieldsRead(data *dataset, found *findings) (read []string, lack
 				err = fmt.Errorf("no record has that, while nothing reads their field %s", unread)
 			}
 			if err != nil {
-				lacking = append(lacking, &t.Columns[i].Value)
+				lacking = append(lacking, t.expressions[i].Expression)
 				found.add(Problem{
 					Position: data.first,
 					Column:   named.Name,
@@ -218,7 +295,8 @@ func (l *layout) arrange(notation message.Notation) {
 	slices.SortStableFunc(l.fills, func(a, b fill) int { return rank(a) - rank(b) })
 	for _, f := range l.fills {
 		l.columns = append(l.columns, f.column)
-		l.readings = append(l.readings,
-			database.Reading{Round: message.HasName(l.load.Round, f.column.Name), Notation: notation})
+		rounds := message.HasName(l.load.Round, f.column.Name) ||
+			(l.child != nil && message.HasName(l.child.Round, f.column.Name))
+		l.readings = append(l.readings, database.Reading{Round: rounds, Notation: notation})
 	}
 }

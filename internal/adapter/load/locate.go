@@ -49,15 +49,17 @@ func (l *locator) locate(ctx context.Context, b batch) error {
 	before, half := l.refused, len(b.rows)/2
 	for _, part := range []batch{b.slice(0, half), b.slice(half, len(b.rows))} {
 		// Past an error that is not the data's, or one that undid the earlier rows, more would only mislead.
-		if half == 0 || l.refused >= mostRefused || (l.refused > before && (p.failed || p.run.restarted)) {
+		misleads := (l.refused > before && (p.failed || p.run.restarted)) || (p.run.restarted && p.child != nil)
+		if half == 0 || l.refused >= mostRefused || misleads {
 			break
 		}
 		if err := l.locate(ctx, part); err != nil {
 			return err
 		}
 	}
+	mayWait := !p.run.restarted && len(p.children) == 0 // a parent cannot, as its children go with its batch
 	switch {
-	case half == 0 && !p.run.restarted && saysForeignKey.MatchString(refusal.Error()):
+	case half == 0 && mayWait && saysForeignKey.MatchString(refusal.Error()):
 		l.refused++
 		l.orphans = append(l.orphans,
 			orphan{batch{rows: [][]message.Value{slices.Clone(b.rows[0])}, at: slices.Clone(b.at)}, refusal})
@@ -120,21 +122,13 @@ func namedIn(l *layout, text string) int {
 		return !index.Unique || !slices.Contains(l.columns, index.Columns[0])
 	})
 	for _, index := range unique {
-		if saysDuplicate.MatchString(text) && (len(unique) == 1 || names(text, index.Name)) {
-			return slices.Index(l.columns, index.Columns[0])
+		if saysDuplicate.MatchString(text) && (len(unique) == 1 || database.IsNamedIn(text, index.Name)) {
+			// A child's key starts with its parent's, which the record does not show.
+			own := slices.IndexFunc(index.Columns, func(c *database.Column) bool {
+				return l.fillOf(c) != nil && !l.fillOf(c).isLate
+			})
+			return slices.Index(l.columns, index.Columns[max(0, own)])
 		}
 	}
-	named := slices.DeleteFunc(slices.Clone(l.columns), func(c *database.Column) bool { return !names(text, c.Name) })
-	if len(named) != 1 {
-		return -1
-	}
-	return slices.Index(l.columns, named[0])
-}
-
-// names reports whether an error has the name as databases write one: quoted, in brackets, after its table's, or inside
-// a constraint's.
-func names(text, name string) bool {
-	quoted := regexp.QuoteMeta(name)
-	return name != "" && strings.Contains(text, name) &&
-		regexp.MustCompile("([\"'`(.]|failed: )"+quoted+"(\\W|$)|_"+quoted+"_(check|f?key)").MatchString(text)
+	return database.ColumnNamedIn(text, l.columns)
 }

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/waybill/waybill/internal/adapter/kit/children"
 	"github.com/waybill/waybill/internal/database"
 	"github.com/waybill/waybill/internal/failpoint"
 	"github.com/waybill/waybill/internal/message"
@@ -17,8 +18,9 @@ type pass struct {
 	*layout
 	*strategy
 	*result
-	run  *run
-	data *dataset
+	run      *run
+	data     *dataset
+	children []*pass
 
 	isFinal  bool // no other finder is left
 	tally    *tally
@@ -45,7 +47,7 @@ var errAgain = errors.New("the load has to be run again")
 
 // write reads the whole dataset, even after it has stopped writing, so that every problem is counted.
 func (p *pass) write(ctx context.Context) error {
-	f := &fitter{layout: p.layout, data: p.data}
+	f := newFitter(p.layout, p.data, &findings{})
 	batches := f.batches(ctx)
 	respells := slices.ContainsFunc(p.columns, func(c *database.Column) bool { return c.Spelling != nil })
 	counted := !p.dry && !p.locating && p.readBack.finder.method != byEcho && !respells
@@ -56,7 +58,7 @@ func (p *pass) write(ctx context.Context) error {
 	defer stop()
 	in := &feed{pass: p, pull: next, atOnce: 1}
 	// Only where nothing else is asked of the database between two batches can one statement take several.
-	streams := counted && p.load.Mode != Upsert && !p.run.immediate && !p.asks()
+	streams := counted && p.load.Mode != Upsert && !p.run.immediate && !p.asks() && len(p.children) == 0
 	for b, more := in.next(); more; b, more = in.next() {
 		var err error
 		switch {
@@ -77,8 +79,11 @@ func (p *pass) write(ctx context.Context) error {
 	if in.failure != nil {
 		return in.failure
 	}
-	p.found.merge(&f.found)
-	return p.locator.retryOrphans(ctx)
+	p.found.merge(f.found)
+	if err := p.locator.retryOrphans(ctx); err != nil {
+		return err
+	}
+	return p.finishChildren(ctx)
 }
 
 func (p *pass) counting(batches iter.Seq2[batch, error]) iter.Seq2[batch, error] {
@@ -102,6 +107,21 @@ func (p *pass) countSent(b batch) {
 }
 
 func (p *pass) writeBatch(ctx context.Context, b batch, counted bool) error {
+	if len(p.children) == 0 {
+		return p.storeBatch(ctx, b, counted)
+	}
+	b.stored = make([]children.Stored, len(b.rows))
+	if err := p.storeBatch(ctx, b, counted); err != nil {
+		return err
+	}
+	if p.upserts() {
+		p.refuseRepeats(b)
+	}
+	return p.writeChildren(ctx, b.broods, b.stored)
+}
+
+// storeBatch writes the batch's own rows.
+func (p *pass) storeBatch(ctx context.Context, b batch, counted bool) error {
 	if p.locating {
 		before := p.locator.refused
 		err := p.locator.locate(ctx, b)
@@ -128,21 +148,39 @@ func (p *pass) againIfRefused(err error) error {
 
 func (p *pass) store(ctx context.Context, b batch, echo database.Visitor) (err error) {
 	tx := p.run.tx
-	if p.readBack.finder.method != byEcho {
-		echo = nil
+	method, asWritten := p.readBack.finder.method, echo
+	if method != byEcho {
+		asWritten = nil
 	}
-	if p.load.Mode != Upsert {
-		err = tx.Writer().Append(ctx, p.table, p.columns, b.rows, echo)
-	} else if err = p.readBack.countNewKeys(ctx, b); err == nil {
-		err = tx.Writer().Upsert(ctx, p.table, p.columns, len(p.key), b.rows)
+	var stored []children.Stored
+	switch {
+	case len(p.children) > 0:
+		stored, err = p.storeParents(ctx, b, asWritten)
+	case p.upserts():
+		err = p.upsert(ctx, b)
+	default:
+		err = tx.Writer().Append(ctx, p.table, p.columns, b.rows, asWritten)
 	}
 	if err == nil && p.run.immediate {
 		err = tx.Writer().CheckDeferred(ctx)
 	}
-	if err != nil {
+	if err == nil && method == byKeyAtOnce {
+		err = p.readBack.lookUp(ctx, b, p.columns, echo)
+	}
+	if err == nil {
+		err = tx.Writer().Respell(ctx, p.columns, p.readings, b.rows)
+	}
+	if err == nil {
+		copy(b.stored, stored)
+	}
+	return err
+}
+
+func (p *pass) upsert(ctx context.Context, b batch) error {
+	if err := p.readBack.countNewKeys(ctx, b); err != nil {
 		return err
 	}
-	return tx.Writer().Respell(ctx, p.columns, p.readings, b.rows)
+	return p.run.tx.Writer().Upsert(ctx, p.table, p.columns, len(p.key), b.rows)
 }
 
 // verify returns errAgain if another run can tell more.

@@ -121,11 +121,7 @@ func pick[T any](all []T, places []int) []T {
 
 // keyOf takes a row that starts with the key of an upsert.
 func (l *layout) keyOf(row []message.Value) string {
-	var key []byte
-	for i, column := range l.key {
-		key = column.AppendCanonical(key, row[i])
-	}
-	return string(key)
+	return database.CanonicalKey(l.key, row)
 }
 
 // countNewKeys is how an upsert knows by how many rows its table should grow.
@@ -145,8 +141,10 @@ func (r *readBack) countNewKeys(ctx context.Context, b batch) error {
 // read comes after every write of the transaction, and after its deferred triggers.
 func (r *readBack) read(ctx context.Context) error {
 	switch r.finder.method {
-	case byEcho:
+	case byEcho, byKeyAtOnce:
 		return nil
+	case byParent:
+		return r.readByParent(ctx)
 	case byKey:
 		for b, err := range r.reread(ctx) {
 			isNew := r.onlyOnce()
@@ -170,7 +168,7 @@ func (r *readBack) read(ctx context.Context) error {
 // sawAll reports whether the finder has seen all that the transaction did to the table.
 func (r *readBack) sawAll(made changes, isFinal bool) bool {
 	method, expected := r.finder.method, r.tally.found()
-	if r.load.Mode == Upsert {
+	if r.upserts() {
 		expected = r.newKeys
 	}
 	switch {
@@ -184,7 +182,7 @@ func (r *readBack) sawAll(made changes, isFinal bool) bool {
 
 // findOverwriters returns, by key, the last record that has the key of a row which an upsert has lost.
 func (r *readBack) findOverwriters(ctx context.Context, missing []*oddRow) (map[string]Position, error) {
-	if r.load.Mode != Upsert {
+	if !r.upserts() {
 		return nil, nil
 	}
 	seen, overwriters := map[string]int{}, map[string]Position{}
@@ -210,7 +208,7 @@ func (r *readBack) findOverwriters(ctx context.Context, missing []*oddRow) (map[
 
 // onlyOnce is for upsert, where a record that comes twice is one row.
 func (r *readBack) onlyOnce() func([]message.Value) bool {
-	if r.load.Mode == Upsert {
+	if r.upserts() {
 		return r.tally.distinct()
 	}
 	return func([]message.Value) bool { return true }
@@ -226,7 +224,7 @@ func (r *readBack) changesMade(ctx context.Context) (changes, error) {
 // reread gives the same batches as were written.
 func (r *readBack) reread(ctx context.Context) iter.Seq2[batch, error] {
 	return func(yield func(batch, error) bool) {
-		for b, err := range r.ahead((&fitter{layout: r.layout, data: r.data}).batches(ctx)) {
+		for b, err := range r.ahead(newFitter(r.layout, r.data, &findings{}).batches(ctx)) {
 			if err == nil && len(b.rows) == 0 {
 				r.tx().Ping(ctx)
 			} else if !yield(b, err) {

@@ -42,6 +42,8 @@ type Problem struct {
 type Position struct {
 	Line   int `json:"line"`
 	Record int `json:"record"`
+	// item is the place of a child's item in the record, as in Line[3]. A problem gets it before its column's name.
+	item string
 }
 
 // String names the record too where several share a line.

@@ -18,8 +18,9 @@ type part struct {
 // A run is one try at writing a part and reading it back.
 type run struct {
 	part
-	tx     *database.Tx
-	passes []*pass
+	tx *database.Tx
+	// tops are the passes of the part's targets. Passes has each of those, followed by those of its children.
+	tops, passes []*pass
 	// immediate checks deferred constraints after each write, so that their rows can be located.
 	immediate bool
 	// restarted says that an error has undone the rows before it.
@@ -29,18 +30,19 @@ type run struct {
 // load returns the transaction, verified and ready to commit, or else nil and results that have problems.
 // Its own errors are those that pass.
 func (p part) load(ctx context.Context, data *dataset) (*database.Tx, []*result, error) {
-	strategies, immediate := make([]strategy, len(p.targets)), false
-	for i, t := range p.targets {
-		strategies[i].level = t.lastLevel
+	strategies, immediate := map[*target]*strategy{}, false
+	for _, t := range withDescendants(p.targets...) {
+		strategies[t] = &strategy{level: t.lastLevel}
 	}
 	for {
 		r := &run{part: p, immediate: immediate}
-		results := make([]*result, len(p.targets))
-		for i, t := range p.targets {
-			results[i] = &result{Target: t.name()}
-			r.passes = append(r.passes, &pass{strategy: &strategies[i], result: results[i], run: r, data: data})
-		}
+		r.tops = r.addPasses(p.targets, strategies, data)
 		err := r.do(ctx, data)
+		results := make([]*result, len(r.tops))
+		for i, top := range r.tops {
+			top.gatherChildren()
+			results[i] = top.result
+		}
 		if err == nil && !r.hasProblems() {
 			return r.tx, results, nil
 		}
@@ -52,6 +54,16 @@ func (p part) load(ctx context.Context, data *dataset) (*database.Tx, []*result,
 			return nil, results, err
 		}
 	}
+}
+
+// addPasses returns those of the targets themselves.
+func (r *run) addPasses(targets []*target, strategies map[*target]*strategy, data *dataset) (added []*pass) {
+	for _, t := range targets {
+		p := &pass{strategy: strategies[t], result: &result{Target: t.name()}, run: r, data: data}
+		r.passes, added = append(r.passes, p), append(added, p)
+		p.children = r.addPasses(t.children, strategies, data)
+	}
+	return added
 }
 
 func (r *run) hasProblems() bool {
@@ -115,13 +127,17 @@ func (r *run) each(step func(*pass, context.Context) error) func(context.Context
 	}
 }
 
-func (r *run) plan(ctx context.Context) (err error) {
-	layouts := make([]*layout, len(r.passes))
-	for i, p := range r.passes {
-		if p.layout, err = r.targets[i].describe(ctx, r.tx); err != nil {
-			return p.note(err)
+func (r *run) plan(ctx context.Context) error {
+	var layouts []*layout
+	for i, t := range r.targets {
+		top, err := t.describe(ctx, r.tx)
+		if err != nil {
+			return r.tops[i].note(err)
 		}
-		layouts[i] = p.layout
+		layouts = append(layouts, top.withDescendants()...)
+	}
+	for i, p := range r.passes {
+		p.layout = layouts[i]
 		if !p.data.isEmpty() {
 			p.match(p.data, &p.found)
 		}
@@ -165,7 +181,7 @@ func (r *run) clear(ctx context.Context) error {
 }
 
 func (r *run) write(ctx context.Context) error {
-	for _, p := range r.passes {
+	for _, p := range r.tops {
 		p.dry = r.hasProblems() // or rows that are missing from one table would be blamed on the next
 		if err := p.note(p.write(ctx)); err != nil {
 			return err

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/waybill/waybill/internal/adapter"
+	"github.com/waybill/waybill/internal/adapter/kit/children"
 	"github.com/waybill/waybill/internal/database"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/setting"
@@ -38,6 +39,11 @@ type target struct {
 	load *Settings
 	port string
 	db   *database.DB
+	// expressions fill some of its columns.
+	expressions []children.Fill
+	// child is set if its rows belong to those of another, among whose children it is.
+	child    *children.Settings
+	children []*target
 	// lastLevel is the finder that the last load needed, with which the next one starts.
 	lastLevel int
 }
@@ -45,26 +51,57 @@ type target struct {
 func (t *target) name() string  { return t.Connection + "." + t.Table }
 func (t *target) place() string { return t.db.Place(t.Table) }
 
+// upserts is false of a child, whose old rows are deleted.
+func (t *target) upserts() bool { return t.load.Mode == Upsert && t.child == nil }
+
+// addChildren gives it a target for each of them.
+func (t *target) addChildren() {
+	for i := range t.Children {
+		s := &t.Children[i]
+		keys := &TargetSettings{
+			At: s.At, Connection: t.Connection, Table: s.Name, Ignore: s.Ignore, Children: s.Children,
+		}
+		child := &target{TargetSettings: keys, load: t.load, port: t.port, db: t.db, expressions: s.Fills(), child: s}
+		child.addChildren()
+		t.children = append(t.children, child)
+	}
+}
+
+// withDescendants returns the targets, each followed by those below it.
+func withDescendants(targets ...*target) (all []*target) {
+	for _, t := range targets {
+		all = append(append(all, t), withDescendants(t.children...)...)
+	}
+	return all
+}
+
 func (t *target) advice() string {
 	rights := map[Mode]string{
 		Append:  " and insert into",
 		Replace: ", insert into and delete from",
 		Upsert:  ", insert into and update",
 	}
-	return fmt.Sprintf("Port %s needs the rights to select from%s %s.", t.port, rights[t.load.Mode], t.Table)
+	return fmt.Sprintf("Port %s needs the rights to select from%s %s.%s",
+		t.port, rights[t.load.Mode], t.Table, t.Children.Advice(t.upserts()))
 }
 
 // NewSender implements adapter.SenderSettings.
 func (s *Settings) NewSender(env adapter.Env) adapter.Sender {
 	l := &sender{settings: s, port: env.Port, concealer: s.ConcealerOf("into")}
+	var places []string
 	for i := range s.Into {
 		t := &target{TargetSettings: &s.Into[i], load: s, port: env.Port}
 		t.db = env.Database(t.Connection, t.Of("connection"))
 		if t.db == nil {
 			continue
 		}
-		if slices.ContainsFunc(l.targets, func(other *target) bool { return other.place() == t.place() }) {
-			env.Problems.Add(t.Of("table"), "into lists this table twice; remove one of them")
+		t.expressions = children.FillsOf(t.Columns)
+		t.addChildren()
+		for _, one := range withDescendants(t) {
+			if slices.Contains(places, one.place()) {
+				env.Problems.Add(one.Of("table"), "into lists this table twice; remove one of them")
+			}
+			places = append(places, one.place())
 		}
 		shared := slices.IndexFunc(l.parts, func(p part) bool { return p.db.Address.DSN == t.db.Address.DSN })
 		if shared < 0 {
@@ -106,7 +143,10 @@ func (s *sender) Traits() adapter.Traits {
 		Load:       &adapter.Load{Appends: s.appends(), Replaces: s.settings.Mode == Replace, WaitFor: s.waitFor},
 	}
 	for _, t := range s.targets {
-		traits.Places = append(traits.Places, t.place())
+		for _, one := range withDescendants(t) {
+			traits.Places = append(traits.Places, one.place())
+		}
+		traits.Families = append(traits.Families, t.Children.Under(t.Table)...)
 		traits.Databases = append(traits.Databases, adapter.DatabaseUse{DB: t.db, Advice: t.advice})
 		if !t.db.HasReceipts {
 			traits.Guarantee = adapter.OnceOrInDoubt
@@ -137,15 +177,20 @@ func (s *sender) Check(ctx context.Context) (findings adapter.Findings, _ error)
 		var layouts []*layout
 		for _, t := range p.targets {
 			err := p.db.Read(ctx, func(tx *database.Tx) error {
-				l, err := t.describe(ctx, tx)
+				top, err := t.describe(ctx, tx)
 				if err != nil {
 					return err
 				}
-				layouts = append(layouts, l)
-				columns = append(columns, database.Names(l.table.Columns)...)
-				warnings, err := l.check(ctx, tx)
-				findings.Warnings = append(findings.Warnings, warnings...)
-				return err
+				for _, l := range top.withDescendants() {
+					layouts = append(layouts, l)
+					columns = append(columns, database.Names(l.table.Columns)...)
+					warnings, err := l.check(ctx, tx)
+					findings.Warnings = append(findings.Warnings, warnings...)
+					if err != nil {
+						return err
+					}
+				}
+				return nil
 			})
 			if database.IsRefusal(err) {
 				faults = append(faults, err)
@@ -177,7 +222,12 @@ func (l *layout) check(ctx context.Context, tx *database.Tx) (warnings []string,
 	for _, f := range l.fills {
 		filled = append(filled, f.column)
 	}
-	return tx.Catalog().WriteWarnings(ctx, l.table, filled)
+	warnings, err := tx.Catalog().WriteWarnings(ctx, l.table, filled)
+	if err != nil {
+		return nil, err
+	}
+	more, err := l.family.Check(ctx, tx, l.table.Columns, l.upserts())
+	return append(warnings, more...), err
 }
 
 // slowness says if a load will take time in proportion to the table, and what would prevent that.
@@ -189,7 +239,7 @@ func (l *layout) slowness(exposed bool) string {
 	}
 	ways, cause := l.finders(0, exposed, false), "each load"
 	switch {
-	case l.load.Mode == Upsert && !l.traits.Finds(l.key...):
+	case l.upserts() && !l.traits.Finds(l.key...):
 		return fmt.Sprintf("no index of %s starts with its key, so each load reads the whole table many times; "+
 			"add one on %s", l.name(), strings.Join(database.Names(l.key), ", "))
 	case len(ways) == 2 && ways[0].guard == byChanges && ways[0].method != byKey:
@@ -200,6 +250,8 @@ func (l *layout) slowness(exposed bool) string {
 	fix := "add a column such as dataset varchar(36) with an index, and name it in dataset_id_column"
 	if id := cmp.Or(l.datasetID, l.rowID); id != nil {
 		fix = "add an index on its column " + id.Name
+	} else if l.child != nil {
+		fix = "give it an identity column with an index"
 	}
 	return fmt.Sprintf("nothing tells the new rows of %s from the old, so %s reads the whole table twice; %s",
 		l.name(), cause, fix)

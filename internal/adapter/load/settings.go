@@ -1,6 +1,7 @@
 package load
 
 import (
+	"github.com/waybill/waybill/internal/adapter/kit/children"
 	"github.com/waybill/waybill/internal/lang/expr"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/pipeline"
@@ -30,6 +31,7 @@ type TargetSettings struct {
 	Table      string                           `yaml:"table" required:"true" doc:"The table, as NAME or SCHEMA.NAME, in any letter case."`
 	Columns    []setting.Named[expr.Expression] `yaml:"columns" doc:"An expression, in which body is the record, for each column that is not to be matched by name."`
 	Ignore     []string                         `yaml:"ignore" doc:"Fields that are not written to this table."`
+	Children   children.List                    `yaml:"children" doc:"Tables that get rows for parts of each record. They are read back too, and an upsert replaces their rows."`
 }
 
 // Mode is what becomes of the rows that a table has already.
@@ -56,6 +58,9 @@ func (s *Settings) Validate(problems *setting.Problems) {
 				"%s is new in each load, so upsert could never find a row by it; name columns that the file fills",
 				name)
 		}
+	}
+	for _, target := range s.Into {
+		target.Children.CheckMode(s.Mode == Upsert, problems)
 	}
 	if s.RowIDColumn != "" && message.FoldName(s.RowIDColumn) == message.FoldName(s.DatasetIDColumn) {
 		problems.Add(s.Of("dataset_id_column"), "row_id_column and dataset_id_column need a column each")

@@ -19,6 +19,21 @@ func TestALoadIntoOneDatabasePassesTheSuite(t *testing.T) {
 	})
 }
 
+// The suite looks at the children, each of which must have a parent of its own.
+func TestALoadWithChildrenPassesTheSuite(t *testing.T) {
+	t.Parallel()
+	adaptertest.Sender(t, &load.Settings{}, func(t *testing.T) adaptertest.Target {
+		db := testdb.SQLite(t)
+		target := adaptertest.TableTarget(db, true)
+		db.Exec("CREATE TABLE boxes (id "+db.Identity()+", item text UNIQUE)",
+			"ALTER TABLE items ADD box int REFERENCES boxes")
+		target.Settings = "into: {connection: db, table: boxes, " +
+			"children: {name: items, columns: {box: parent.id, item: parent.item}}}"
+		target.Replies = true
+		return target
+	})
+}
+
 // Only the second database refuses an item, which must then be in neither.
 func TestALoadIntoTwoDatabasesPassesTheSuite(t *testing.T) {
 	t.Parallel()

@@ -22,7 +22,8 @@ const (
 func newShop(t *testing.T, db *testdb.DB, keys string) *rig.Rig {
 	// Babelfish loses the name of a table whose foreign key a DELETE has to check.
 	refersToItem := db.Pick(map[string]string{"": ", FOREIGN KEY (item_id) REFERENCES items (id)", "sqlserver": ""})
-	db.Exec("CREATE TABLE sales (id "+db.Identity()+", po varchar(9) NOT NULL UNIQUE, depot varchar(9) DEFAULT 'north')",
+	db.Exec("CREATE TABLE sales (id "+db.Identity()+", po varchar(9) NOT NULL UNIQUE, "+
+		"depot varchar(9) DEFAULT 'north')",
 		"CREATE TABLE items (id "+db.Identity()+", sale_id int NOT NULL, n int, qty int, note varchar(9), "+
 			"CONSTRAINT items_qty_check CHECK (qty > 0), FOREIGN KEY (sale_id) REFERENCES sales (id))",
 		"CREATE TABLE serials (item_id int NOT NULL, code varchar(9) UNIQUE"+refersToItem+")")
@@ -55,7 +56,8 @@ func TestADocumentIsWrittenWithItsChildren(t *testing.T) {
 		r := newShop(t, product.New(t), listedItems)
 		r.Files.Write("in/1.xml", `<Sale po="a"><Line><qty>5</qty><Serial>x</Serial><Serial>y</Serial></Line>
 			<Line qty="6"/><Line><qty>7</qty><Serial>z</Serial></Line></Sale>`)
-		r.Files.Write("in/2.xml", "<Sales><Sale><po>b</po></Sale><Sale><po>c</po><Line><qty>1</qty></Line></Sale></Sales>")
+		r.Files.Write("in/2.xml",
+			"<Sales><Sale><po>b</po></Sale><Sale><po>c</po><Line><qty>1</qty></Line></Sale></Sales>")
 		r.Files.Write("in/3.json", `[{"po": "d", "Line": {"qty": 2, "Serial": "w"}}, {"po": "e", "Line": []},
 			{"po": "f", "Line": [{"qty": 3, "Serial": ["u", "v"]}, null, {"qty": 4, "Serial": null}]}]`)
 		r.Host.Drain()
@@ -67,7 +69,8 @@ func TestADocumentIsWrittenWithItsChildren(t *testing.T) {
 
 func TestChildrenMatchColumnsByName(t *testing.T) {
 	r := newShop(t, testdb.SQLite(t), matchedItems)
-	r.Files.Write("in/1.xml", `<Sale><PO>a</PO><Line qty="1"/><Line qty="2"><Note>x</Note></Line><Line qty="3"/></Sale>`)
+	r.Files.Write("in/1.xml",
+		`<Sale><PO>a</PO><Line qty="1"/><Line qty="2"><Note>x</Note></Line><Line qty="3"/></Sale>`)
 	r.Files.Write("in/2.xml", "<Sales><Sale><po>b</po></Sale><Sale><po>c</po></Sale></Sales>")
 	r.Files.Write("in/3.json", `{"po": "d", "Line": [{"note": "y", "qty": 4, "sale_id": 99}, {"qty": 5}]}`)
 	r.Files.Write("in/4.json", `{"po": "e", "Line": [{"qty": 6}, {"qty": 7, "colour": "red"}]}`)
@@ -172,7 +175,8 @@ func TestAParentMayHaveARandomKey(t *testing.T) {
 
 func TestAParentThatIsPassedOverTakesItsChildrenWithIt(t *testing.T) {
 	for keys, causes := range map[string][]string{"allow_skipped: true, ": nil, "": {"passed over the row"}} {
-		db := testdb.SQLite(t).Exec("CREATE TABLE sales (id integer PRIMARY KEY, po text UNIQUE ON CONFLICT IGNORE)",
+		db := testdb.SQLite(t).Exec(
+			"CREATE TABLE sales (id integer PRIMARY KEY, po text UNIQUE ON CONFLICT IGNORE)",
 			"CREATE TABLE items (sale_id int, qty int)")
 		r := rig.Bare(t, db, db)
 		storeWith(r, keys+matchedItems)

@@ -82,6 +82,7 @@ func (s *sender) Traits() adapter.Traits {
 	}
 	return adapter.Traits{
 		Places:     places,
+		Families:   s.settings.Children.Under(s.settings.Name),
 		Databases:  []adapter.DatabaseUse{{DB: s.DB, Advice: s.advice}},
 		Guarantee:  s.Guarantee(),
 		Simulation: s.simulation,
@@ -101,7 +102,8 @@ func (s *sender) advice() string {
 	} else if len(s.settings.Children) > 0 {
 		rights = "rights to select from and insert into"
 	}
-	return fmt.Sprintf("Port %s needs the %s %s.%s", s.port, rights, s.settings.Name, s.settings.Children.Advice(upserts))
+	return fmt.Sprintf("Port %s needs the %s %s.%s",
+		s.port, rights, s.settings.Name, s.settings.Children.Advice(upserts))
 }
 
 func (s *sender) Check(ctx context.Context) (findings adapter.Findings, err error) {

@@ -84,7 +84,7 @@ func (w *writer) writeRun(ctx context.Context, t *target, run []mappedRow) (stor
 			stored, err = t.table.Find(ctx, w.tx, t.key, values)
 		}
 	case len(t.children) > 0:
-		stored, err = t.table.Insert(ctx, w.tx, columns, values)
+		stored, err = t.table.Insert(ctx, w.tx, columns, values, nil)
 	default:
 		err = w.tx.Writer().Insert(ctx, t.table.Table, columns, values)
 	}

@@ -16,7 +16,8 @@ func (w writer) InsertReturning(ctx context.Context, in database.Insertion) ([][
 	if in.Traits.HasTriggers || !matcher.TellsAllApart() {
 		return w.insertEach(ctx, in)
 	}
-	return matcher.Insert(func(rows [][]message.Value, returning []*database.Column) (echoed [][]message.Value, _ error) {
+	return matcher.Insert(func(rows [][]message.Value, returning []*database.Column) ([][]message.Value, error) {
+		var echoed [][]message.Value
 		insert := insertValues(in.Table, in.Columns)
 		insert.After = " RETURNING " + database.ReadList(returning)
 		err := insert.Run(ctx, kit.Collecting(w.conn, &echoed), rows)

@@ -62,6 +62,12 @@ func FillsOf(columns []setting.Named[expr.Expression]) []Fill {
 // IsLate reports whether it has to wait for the parent to be stored.
 func (f Fill) IsLate() bool { return f.reads(parentName) }
 
+// CopiesParent reports whether it is parent.COLUMN and no more.
+func (f Fill) CopiesParent() bool { return f.parentColumn() != "" }
+
+// ReadsItem reports whether it depends on the item or on its position.
+func (f Fill) ReadsItem() bool { return f.reads(itemName) || f.reads(positionName) }
+
 func (f Fill) reads(variable string) bool { return slices.Contains(f.Uses().Names, variable) }
 
 // parentColumn returns the name of the parent's column that it copies, or "" if it does anything else.

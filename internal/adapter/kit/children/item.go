@@ -3,6 +3,7 @@ package children
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/waybill/waybill/internal/format/xmldoc"
@@ -184,6 +185,25 @@ func (i *Item) Fields() (row message.Row, _ *message.Notation, _ error) {
 	return row, new(i.Record().Notation.WithMark(message.OwnPoint)), err
 }
 
+// HasOnly reports cheaply whether the item is sure to have no fields but those that are known.
+func (i *Item) HasOnly(isKnown func(field string) bool) bool {
+	if i.value == nil || i.value.Form != lang.ElementForm {
+		return false
+	}
+	element := i.value.Element
+	for attribute := range element.Attributes() {
+		if !isKnown(attribute.Name().Local) {
+			return false
+		}
+	}
+	for child := range element.Elements() {
+		if !isKnown(child.Name().Local) {
+			return false
+		}
+	}
+	return xmldoc.OwnText(element) == ""
+}
+
 // rowOf makes a member that has parts Unreadable, as xmldoc.RowOf does.
 func rowOf(object lang.Value) message.Row {
 	shape := &message.Shape{Open: true, Fields: make([]message.Field, len(object.Items))}
@@ -219,7 +239,7 @@ func (i *Item) label() string {
 	if path := i.child.Each.Uses().Path; len(path) > 1 {
 		name = path[len(path)-1]
 	}
-	return fmt.Sprintf("%s[%d]", name, i.position)
+	return name + "[" + strconv.Itoa(i.position) + "]"
 }
 
 // Blame puts the Place before an error. A record's own item has none, and nor has nil.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waybill/waybill/internal/adapter"
 	"github.com/waybill/waybill/internal/lang"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/setting"
@@ -49,6 +50,25 @@ func (l List) Advice(deletes bool) string {
 	}
 }
 
+// Under returns them below their parent's table, for Traits.Families.
+func (l List) Under(table string) []adapter.Family {
+	if len(l) == 0 {
+		return nil
+	}
+	return []adapter.Family{{Table: table, Children: l.outline()}}
+}
+
+func (l List) outline() (outline []adapter.Family) {
+	for _, child := range l {
+		family := adapter.Family{Table: child.Name, Children: child.Children.outline()}
+		if child.Each != nil {
+			family.Each = child.Each.String()
+		}
+		outline = append(outline, family)
+	}
+	return outline
+}
+
 // CheckMode adds what is wrong with the children of a port that upserts, or of one that does not.
 func (l List) CheckMode(upserts bool, problems *setting.Problems) {
 	for child := range l.All() {
@@ -87,7 +107,7 @@ func (l List) ParentFields() (fields lang.Fields, isReadWhole bool) {
 // ReadRecordLate reports whether an expression needs both the parent's row and the record, at any depth.
 func (l List) ReadRecordLate() bool {
 	for child := range l.All() {
-		if slices.ContainsFunc(child.fills, func(f Fill) bool { return f.IsLate() && f.parentColumn() == "" }) {
+		if slices.ContainsFunc(child.fills, func(f Fill) bool { return f.IsLate() && !f.CopiesParent() }) {
 			return true
 		}
 	}

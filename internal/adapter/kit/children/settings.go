@@ -53,11 +53,13 @@ func (s *Settings) Validate(problems *setting.Problems) {
 	case s.Each == nil && len(s.Columns) == 0:
 		problems.Add(s.Start, "the child %s needs each, for the items that become its rows, or columns", s.Name)
 	case len(s.fills) == 0:
-		problems.Add(s.Start, "nothing ties the rows of %s to their parent; add join, as in join: {order_id: id}", s.Name)
+		problems.Add(s.Start,
+			"nothing ties the rows of %s to their parent; add join, as in join: {order_id: id}", s.Name)
 	}
 	for _, name := range s.ReplaceBy {
-		if fill := s.fillOf(name); fill == nil || (fill.parentColumn() == "" && !fill.Uses().IsConstant) {
-			problems.Add(s.Of("replace_by"), "%s must be under join, or under columns as parent.COLUMN or a constant", name)
+		if fill := s.fillOf(name); fill == nil || (!fill.CopiesParent() && !fill.Uses().IsConstant) {
+			problems.Add(s.Of("replace_by"),
+				"%s must be under join, or under columns as parent.COLUMN or a constant", name)
 		}
 	}
 }
@@ -71,14 +73,20 @@ func (s *Settings) fillOf(column string) *Fill {
 
 // ReadsItem reports whether its columns or its children read the item or its position.
 func (s *Settings) ReadsItem() bool {
-	return len(s.Children) > 0 || slices.ContainsFunc(s.fills, func(f Fill) bool {
-		return f.reads(itemName) || f.reads(positionName)
+	return len(s.Children) > 0 || slices.ContainsFunc(s.fills, Fill.ReadsItem)
+}
+
+// ReadsItemWhole reports whether a column does more with the item than read its fields.
+func (s *Settings) ReadsItemWhole() bool {
+	return slices.ContainsFunc(s.fills, func(f Fill) bool {
+		_, isReadWhole := f.Uses().MembersOf(itemName)
+		return isReadWhole
 	})
 }
 
 // validateReplacing keeps an upsert from guessing which rows to delete.
 func (s *Settings) validateReplacing(problems *setting.Problems) {
-	if !slices.ContainsFunc(s.fills, func(f Fill) bool { return f.parentColumn() != "" }) {
+	if !slices.ContainsFunc(s.fills, Fill.CopiesParent) {
 		problems.Add(s.Start, "an upsert replaces the parent's rows in %s, and no column says which those are; "+
 			"add join, as in join: {order_id: id}", s.Name)
 	}

@@ -110,7 +110,7 @@ func (t *Table) Check(
 	ctx context.Context, tx *database.Tx, columns []*database.Column, isUpserted bool,
 ) (warnings []string, _ error) {
 	if len(t.Children) > 0 && !isUpserted {
-		if _, err := t.Insert(ctx, tx, columns, nil); database.IsRefusal(err) {
+		if _, err := t.Insert(ctx, tx, columns, nil, nil); database.IsRefusal(err) {
 			return nil, t.Children[0].Settings.Start.Errorf("%v", err)
 		} else if err != nil {
 			return nil, err
@@ -119,11 +119,14 @@ func (t *Table) Check(
 	return t.slowness(ctx, tx)
 }
 
-// Insert writes rows of a table that has children.
+// Insert writes rows of a table that has children. If echo is set, it gets each row as it is stored.
 func (t *Table) Insert(
-	ctx context.Context, tx *database.Tx, columns []*database.Column, rows [][]message.Value,
+	ctx context.Context, tx *database.Tx, columns []*database.Column, rows [][]message.Value, echo database.Visitor,
 ) ([]Stored, error) {
 	in := database.Insertion{Table: t.Table, Traits: t.traits, Columns: columns, Rows: rows}
+	if echo != nil {
+		in.Wanted = slices.Clone(columns)
+	}
 	for _, column := range t.wanted { // a column may have several spellings
 		if !slices.Contains(in.Wanted, column) {
 			in.Wanted = append(in.Wanted, column)
@@ -135,9 +138,13 @@ func (t *Table) Insert(
 	returned, err := tx.Writer().InsertReturning(ctx, in)
 	stored := make([]Stored, len(returned))
 	for n, row := range returned {
-		if row != nil {
-			stored[n] = make(Stored, len(t.wanted))
+		if row == nil {
+			continue
 		}
+		if echo != nil {
+			echo(row[:len(columns)])
+		}
+		stored[n] = make(Stored, len(t.wanted))
 		for i := range stored[n] {
 			stored[n][i] = row[slices.Index(in.Wanted, t.wanted[i])]
 		}
