@@ -131,8 +131,8 @@ func (t *sheetText) spell(row SheetRow) {
 	if len(row.Cells) == 1 && t.hasHeader { // a page's title is known by the empty field after it
 		line = append(line, '\t')
 	}
-	t.line = append(line, '\n')
-	t.unread = t.line
+	line = append(line, '\n')
+	t.line, t.unread = line, line
 	if t.keepsRows {
 		t.ahead = append(t.ahead, row)
 	}

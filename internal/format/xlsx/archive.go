@@ -109,7 +109,7 @@ func (a *archive) digest(name string) (string, error) {
 	if err == nil {
 		_, err = io.Copy(hash, stored)
 	}
-	return fmt.Sprint(part.Method, part.CRC32, part.UncompressedSize64, hash.Sum(nil)), damaged(name, err)
+	return fmt.Sprintf("%d %d %x", part.Method, part.CRC32, hash.Sum(nil)), damaged(name, err)
 }
 
 // decode reads a small part into a struct.
@@ -120,7 +120,7 @@ func decode[T any](a *archive, name string) (decoded T, _ error) {
 	}
 	data, err := io.ReadAll(content)
 	if err == nil {
-		err = stdxml.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &decoded)
+		err = stdxml.Unmarshal(data, &decoded)
 	}
 	return decoded, damaged(name, err)
 }

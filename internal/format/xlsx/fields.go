@@ -55,7 +55,10 @@ func (f Fields) Items(document *message.Document, _ []string) (items []message.B
 // PointMayGroup looks only at text. A number has no decimal mark until it is shown.
 func (Fields) PointMayGroup(document *message.Document) bool {
 	var survey reading.Survey
-	for record := range recordsOf(document, csv.CheckForm) {
+	for record, err := range recordsOf(document, csv.CheckForm) {
+		if err != nil { // whoever reads the rows says what is wrong
+			break
+		}
 		for i, value := range record.Row.Values {
 			if value.Kind == message.Text {
 				survey.See(i, value.Text)

@@ -13,7 +13,7 @@ import (
 // precision is how many digits Excel takes, shows and vouches for.
 const precision = 15
 
-var errLostDigits = errors.New("Excel keeps only 15 digits of a number, so its last ones may be lost; " + //nolint:staticcheck // a name
+var errLostDigits = errors.New("its last digits may be lost, as Excel keeps only 15 digits of a number; " +
 	"format the column as text and enter it again, or set xlsx.long_numbers to keep")
 
 // numberOf reads what a cell stores, which is a binary float in as many as 17 digits: 19.99 may be 19.989999999999998.

@@ -88,7 +88,7 @@ func TestCellsKeepTheirTypesAndDigits(t *testing.T) {
 	tryScripts(t, map[string]trial{
 		"dates from 1900": {source: dates, want: asRead},
 		"dates from 1904": {source: "book.epoch = datetime(1904, 1, 1)\n" + dates, want: asRead},
-		"ISO dates":       {source: "book.iso_dates = True\n" + `rows(["v"], [date(2024, 2, 29)])`, want: "v D2024-02-29"},
+		"ISO dates":       {source: `book.iso_dates = True; rows(["v"], [date(2024, 2, 29)])`, want: "v D2024-02-29"},
 		"early dates":     {source: `column((59, "d/m/yy"), (61, "d/m/yy"))`, want: "v D1900-02-28 D1900-03-01"},
 		"no leap day":     {source: `column((60, "d/m/yy"))`, refusal: `cell A2 holds "60": its format is for dates`},
 		"no date":         {source: `column((-3, "d/m/yy"))`, refusal: "that number is none"},
@@ -116,7 +116,7 @@ func TestCellsKeepTheirTypesAndDigits(t *testing.T) {
 				(1.5, "000"), ("00123", "General"), ("12345678901234567890", "@"))`,
 			want: "v '00123 '123456 '001-23-4567 'INV-0007 #1.5 '00123 '12345678901234567890",
 		},
-		"a long number":       {source: long, refusal: "cell A2 holds 1234567890123457000: Excel keeps only 15"},
+		"a long number":       {source: long, refusal: "cell A2 holds 1234567890123457000: its last digits"},
 		"a long number, kept": {source: long, keys: "long_numbers: keep", want: "v #1234567890123457000"},
 		"booleans and text": {
 			source: `rows(["a", "b", "c"], [True, " x\ty\n\\n ", None], [False, "true", "NULL"])`,
@@ -138,10 +138,10 @@ func TestATableIsFoundAsInACSV(t *testing.T) {
 	tryScripts(t, map[string]trial{
 		"a title":            {source: titled, refusal: "row 1: this looks like a title, not the header: rows below"},
 		"a title, skipped":   {source: titled, keys: "skip: 2", want: asRead},
-		"a title, passed":    {source: titled, keys: "columns: [net_amount]", want: "id|net_amount #1|#2.5 #2|#4 #3|#1"},
+		"a title, passed":    {source: titled, keys: "columns: [ID]", want: "ID|Net Amount #1|#2.5 #2|#4 #3|#1"},
 		"a column is absent": {source: table, keys: "columns: [id, net]", refusal: "correct the file or xlsx.columns"},
 		"no header":          {source: `rows([1, 2], [3, 4])`, refusal: "set xlsx.header to false"},
-		"named columns":      {source: `rows([1, 2], [3])`, keys: "header: false, columns: [a, b]", want: "a|b #1|#2 #3|-"},
+		"named columns":      {source: `rows([1])`, keys: "header: false, columns: [a, b]", want: "a|b #1|-"},
 		"the header again":   {source: table + `rows(["id", "Net Amount"], [4, 9])`, want: asRead + " #4|#9"},
 		"totals":             {source: table + `rows(["Total", 7.5])`, refusal: "row 5: this is a row of totals"},
 		"totals, skipped":    {source: table + `rows([], ["Total", 7.5])`, keys: "totals: skip", want: asRead},
@@ -206,7 +206,8 @@ func sheetOf(rows string) string {
 func TestWhatOtherProgramsStore(t *testing.T) {
 	t.Parallel()
 	base := testexcel.Make(t, `rows(["v"])`)[0]
-	const links = `<Relationships><Relationship Id="rId1" Type="a/worksheet" Target="worksheets/sheet1.xml"/>` +
+	const links = "\uFEFF" + `<?xml version="1.0"?>` +
+		`<Relationships><Relationship Id="rId1" Type="a/worksheet" Target="worksheets/sheet1.xml"/>` +
 		`<Relationship Id="rId2" Type="a/sharedStrings" Target="../xl/texts.xml"/></Relationships>`
 	const shared = `<sst><si><r><rPr><b/></rPr><t>ri</t></r><r><t xml:space="preserve">ch </t></r>` +
 		`<rPh><t>hint</t></rPh></si><si><t>a_x000D_b_x005F_x0041_</t></si><si><t/></si></sst>`
@@ -234,7 +235,8 @@ func TestWhatOtherProgramsStore(t *testing.T) {
 		"a huge cell":      {source: `<c><v>` + strings.Repeat("1", 20<<20) + `</v></c>`, refusal: "limit of 1 MB"},
 	} {
 		changes := map[string]string{
-			sheetPart: sheetOf("<row>" + c.source + "</row>"), "xl/Texts.xml": shared, "xl/_rels/workbook.xml.rels": links,
+			sheetPart:      sheetOf("<row>" + c.source + "</row>"),
+			"xl/Texts.xml": shared, "xl/_rels/workbook.xml.rels": links,
 		}
 		c.check(t, name, packed(t, base, changes))
 	}

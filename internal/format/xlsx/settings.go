@@ -1,5 +1,5 @@
-// Package xlsx reads and writes Excel's workbooks. A sheet is a table as a CSV is, and package csv finds its header, its
-// titles and its totals.
+// Package xlsx reads and writes Excel's workbooks. A sheet is a table as a CSV is, and package csv finds its header,
+// its titles and its totals.
 //
 // Workbooks are written by excelize. Their cells are read here, because that library either holds a whole sheet in
 // memory or, when it streams, gives no cell's type and takes a damaged sheet for a short one.

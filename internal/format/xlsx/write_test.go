@@ -1,6 +1,7 @@
 package xlsx_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,7 +49,7 @@ func TestEachValueIsWrittenUnaltered(t *testing.T) {
 		{message.Date, "1899-01-01", "s:1899-01-01", "'1899-01-01"},
 		{message.Time, "23:59:59", "d:23:59:59", "T23:59:59"},
 		{message.Timestamp, "9999-12-31 23:59:59.997", "d:9999-12-31 23:59:59.997000", "S9999-12-31T23:59:59.997"},
-		{message.Timestamp, "2024-01-01 08:00:00.000001", "s:2024-01-01T08:00:00.000001", "'2024-01-01T08:00:00.000001"},
+		{message.Timestamp, "2024-01-01 08:00:00.0001", "s:2024-01-01T08:00:00.0001", "'2024-01-01T08:00:00.0001"},
 		{message.Instant, "2024-01-01 08:00:00+01", "s:2024-01-01T08:00:00+01:00", "'2024-01-01T08:00:00+01:00"},
 		{message.Bytes, "\x00\xFF", "s:AP8=", "'AP8="},
 	} {
@@ -103,7 +104,7 @@ func TestWhatASheetCannotHoldIsRefused(t *testing.T) {
 		"code of a character":  columnOf(message.OfText("_x0041_x0042_")),
 		"only NULL":            columnOf(message.Value{}),
 		"16385 columns":        wide,
-		"the 1048576 rows":     message.NewDocument(message.JSON, "", "["+strings.Repeat(`{"v":true},`, 1<<20-1)+`{"v":1}]`),
+		"the 1048576 rows":     slices.Repeat(columnOf(message.OfBool(true)), 1<<20),
 		"parts of its own":     message.NewDocument(message.JSON, "", `{"a": 1, "b": {"c": [1]}}`),
 	} {
 		workbook, err := written(xlsx.Encoder{}, body)

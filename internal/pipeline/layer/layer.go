@@ -107,7 +107,8 @@ func (l Label) without(extensions ...string) Label {
 // orNamed goes by the name that a layer keeps for its file only where the outer one says less: that of a request has
 // no extension, and export.2024 has none that is a word.
 func (l Label) orNamed(kept string) Label {
-	if kept != "" && !strings.ContainsFunc(path.Ext(l.Name), unicode.IsLetter) && (l.Name == "" || path.Ext(kept) != "") {
+	saysFormat := strings.ContainsFunc(path.Ext(l.Name), unicode.IsLetter)
+	if kept != "" && !saysFormat && (l.Name == "" || path.Ext(kept) != "") {
 		l.Name = kept
 	}
 	return l

@@ -232,7 +232,8 @@ func TestAFaultAtAnyStepOfSealingAFile(t *testing.T) {
 		for _, name := range []string{"ours.asc", "partner.gpg"} {
 			r.Files.Write(name, keys.Files.Read(name))
 		}
-		r.Config.PollOrders(rig.NoReread, "out: {from: orders, format: json, encode: pgp, "+ourKeys+"}, file: {dir: out}}")
+		r.Config.PollOrders(rig.NoReread,
+			"out: {from: orders, format: json, encode: pgp, "+ourKeys+"}, file: {dir: out}}")
 		return r
 	}
 	rig.EachFault(t, trial, []string{"box.finish.deliver.committed"}, regexp.MustCompile(`deliver`), func(r *rig.Rig) {

@@ -136,7 +136,8 @@ func TestGnuPGReadsWhatIsSentThroughABackupToo(t *testing.T) {
 func TestAKeyThatHasExpiredIsFoundBeforeARun(t *testing.T) {
 	r := rig.SQLite(t, 0)
 	gpg := withGnuPG(r)
-	gpg("", "--faked-system-time", "20200101T000000", "--quick-generate-key", "lapsed", "future-default", "default", "1y")
+	gpg("", "--faked-system-time", "20200101T000000",
+		"--quick-generate-key", "lapsed", "future-default", "default", "1y")
 	r.Files.Write("lapsed.gpg", gpg("", "--export", "lapsed"))
 	r.Config.PollOrders(rig.NoReread,
 		"out: {from: orders, encode: pgp, pgp: {partner_key_file: lapsed.gpg}, file: {dir: .}}")

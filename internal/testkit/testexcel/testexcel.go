@@ -82,8 +82,8 @@ for sheet in openpyxl.load_workbook(io.BytesIO(sys.stdin.buffer.read())):
     sys.stdout.buffer.write("\n".join(lines).encode())
 `
 
-// Read returns a sheet's name, and then a line for each row. A cell is TYPE:VALUE, where the type is s for text, n for a
-// number, d for a date or time, b for a boolean and f for a formula.
+// Read returns a sheet's name, and then a line for each row. A cell is TYPE:VALUE, where the type is s for text, n for
+// a number, d for a date or time, b for a boolean and f for a formula.
 func Read(t testing.TB, workbook string) string {
 	t.Helper()
 	return string(run(t, reader, workbook))
