@@ -63,6 +63,9 @@ func (b *Bundler) Piece(m *message.Message, by message.Value) (*Piece, error) {
 			"say what it is with format, where it is received")
 	case to.OwnsLineEnds: // its writer takes the members themselves
 		p.Size = message.EntryOf(body).Size()
+		if document, ok := body.(*message.Document); ok { // which may be in the box
+			p.Size = int(document.Size)
+		}
 	default:
 		var text strings.Builder
 		alone := Encoder{format: to.Name, schemas: b.encoder.schemas}

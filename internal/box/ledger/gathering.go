@@ -108,6 +108,9 @@ func (g Gathering) endTry(s *Standing, bundle *box.Bundle) {
 	if !s.Sealed {
 		s.Due = 0
 	}
+	if !s.Sealed && bundle != nil {
+		s.Failures = 0 // or its members could run out of attempts one by one, and part under one id
+	}
 	s.Since, s.Sealed = longAgo, bundle != nil
 	if bundle != nil {
 		s.State, s.Bundle, s.BundleSize = Gathered, g.worded(bundle).id, int32(len(bundle.Members))

@@ -151,26 +151,31 @@ func (k *bundleMaker) jobsOf(members []*gather.Member) []box.Job {
 
 var errOtherFormat = message.Rejected.Errorf("its format is no longer that of the others in its batch; resume it")
 
-func (k *bundleMaker) addBundle(made *outgoing, bundler *pipeline.Bundler, members []*gather.Member) {
-	first := members[0].Outgoing
-	bundle := &box.Bundle{Members: make([]box.Member, 0, len(members))}
-	pieces := make([]*pipeline.Piece, 0, len(members))
-	job := k.jobOf(members[0])
+// inOneFormat leaves out the members that a change of settings has given another format than the first.
+func (k *bundleMaker) inOneFormat(made *outgoing, members []*gather.Member) (kept []*gather.Member) {
 	for _, m := range members {
-		out := m.Outgoing
-		if out.Piece.Format != first.Piece.Format {
-			made.failures, k.alone[m.Slot()] = append(made.failures, k.failureOf(k.jobOf(m), errOtherFormat)), m
+		if m.Outgoing.Piece.Format == members[0].Outgoing.Piece.Format {
+			kept = append(kept, m)
 			continue
 		}
-		member := m.Member
-		member.Warning = out.Warning
-		bundle.Members, pieces = append(bundle.Members, member), append(pieces, out.Piece)
-		job.Batch.Errors = job.Batch.Errors || out.IsError
+		made.failures, k.alone[m.Slot()] = append(made.failures, k.failureOf(k.jobOf(m), errOtherFormat)), m
 	}
-	bundle.ID = gather.BundleID(first.ID, bundle.Members)
+	return kept
+}
+
+func (k *bundleMaker) addBundle(made *outgoing, bundler *pipeline.Bundler, members []*gather.Member) {
+	members = k.inOneFormat(made, members)
+	bundle := &box.Bundle{ID: gather.BundleID(members), Members: make([]box.Member, len(members))}
+	job := k.jobOf(members[0])
 	job.Bundle, job.Warning, job.Resend = bundle, "", 0
 	k.bundled[bundle] = members
 
+	pieces := make([]*pipeline.Piece, len(members))
+	for i, m := range members {
+		bundle.Members[i], pieces[i] = m.Member, m.Outgoing.Piece
+		bundle.Members[i].Warning = m.Outgoing.Warning
+		job.Batch.Errors = job.Batch.Errors || m.Outgoing.IsError
+	}
 	var err error
 	if job.Message, err = bundler.Join(bundle.ID, pieces); err != nil {
 		made.failures = append(made.failures, k.failureOf(job, err))

@@ -1,6 +1,7 @@
 package gather_test
 
 import (
+	"database/sql"
 	"net/http"
 	"regexp"
 	"slices"
@@ -144,6 +145,69 @@ func TestNoMemberPassesASuspendedOneOnAnOrderedPort(t *testing.T) {
 	r.Orders.Add(7, 7)
 	r.Host.Drain()
 	s.expect("4 5", "6 7")
+}
+
+func TestRowsThatAreReadAgainAreGatheredAgain(t *testing.T) {
+	r := rig.SQLite(t, 2)
+	s := newService(r, "count: 2, wait: 1h", "retry: {count: 0},")
+	r.Config.Replace(rig.NoReread, rig.Rereads)
+	s.failures.Store(1)
+	r.Host.Drain()
+	s.expect("1 2", "1 2")
+	r.Orders.ExpectStates("2 2")
+}
+
+func TestAWholePollIsOneMember(t *testing.T) {
+	r := rig.SQLite(t, 3)
+	r.Config.PollOrdersWith("debatch: false,", rig.NoReread, toFiles("count: 2, wait: 1h", ""))
+	r.Config.Replace("json", "csv")
+	r.Host.Drain()
+	expectGathered(r, 1)
+	r.Orders.Add(4, 5)
+	r.Child.CrashAt("box.hold.deliver.committed")
+	r.Host.Drain()
+	r.Files.Expect("out", "id,name\r\n1,n1\r\n2,n2\r\n3,n3\r\n4,n4\r\n5,n5")
+	r.Orders.ExpectStates("2 2 2 2 2")
+}
+
+func TestAMemberThatIsDamagedWhileItWaitsIsSuspendedAlone(t *testing.T) {
+	r := rig.SQLite(t, 1)
+	r.Config.PollOrders(rig.NoReread, toFiles("count: 2, wait: 1h", ""))
+	r.Host.Drain()
+	r.Box.WithFile(func(db *sql.DB) {
+		_, err := db.Exec("UPDATE chunks SET data = x'0102030405060708'")
+		r.Check(err)
+	})
+	r.Orders.Add(2, 3)
+	r.Host.Drain()
+	expectBatches(r, "out", "2 3")
+	if suspended := r.Box.Suspended(); len(suspended) != 1 || !strings.Contains(suspended[0].Error, "damaged") {
+		t.Errorf("suspended are %v", suspended)
+	}
+}
+
+func TestAMemberThatIsResentGoesUnderAnotherName(t *testing.T) {
+	r := rig.SQLite(t, 1)
+	r.Config.PollOrders(rig.NoReread, toFiles("count: 1", ""))
+	r.Host.Drain()
+	r.Operator.Resend(r.Box.IDOf("orders", "1"), "out")
+	r.Host.Drain()
+	expectBatches(r, "out", "1", "1")
+}
+
+func TestALookUpThatIsUnreachableLosesNoMember(t *testing.T) {
+	r := rig.SQLite(t, 2)
+	r.Config.PollOrders(rig.NoReread, toFiles(`count: 2, by: "lookup.one({}).n"`, ""))
+	r.Config.Write(r.Config.Text() + "\nlookups: {one: {connection: away, sql: SELECT 1 AS n}}")
+	away := "'sqlite:" + r.Files.Path("later/away.db") + "'"
+	r.Config.Replace("connections:", "connections:\n  away: "+away)
+	if unreachable := r.Host.TryDrain(300 * time.Millisecond); !slices.Contains(unreachable, "out") {
+		t.Errorf("unreachable are %q", unreachable)
+	}
+	r.Box.ExpectNoneSuspended()
+	r.Config.Replace("connection: away", "connection: target")
+	r.Host.Drain()
+	expectBatches(r, "out", "1 2")
 }
 
 var stepsOfSending = regexp.MustCompile(`^box\.(gather|hold\.deliver|finish\.deliver)\.|^(file|http|insert)\.`)

@@ -107,24 +107,24 @@ func (b *Batch) dropGone() bool {
 	return len(b.Members) > 0
 }
 
-// BundleID returns the id under which some members are sent. First is the id of the first one's message.
+// BundleID returns the id under which some members are sent, which have their outgoing messages.
 //
 // A retry has the id that it had. Otherwise the id is made of the members' own, so the same members have the same one
 // however they have come together, and no others have it.
-func BundleID(first message.ID, members []box.Member) message.ID {
+func BundleID(members []*Member) message.ID {
 	if tried := members[0].Tried; tried != nil && tried.Sealed {
 		return tried.ID
 	}
 	hash := sha256.New()
-	var numbers []byte
-	for i := range members {
-		m := &members[i]
-		numbers = binary.AppendVarint(numbers[:0], m.Segment)
+	var text []byte
+	for _, m := range members {
+		text = binary.AppendVarint(append(text[:0], m.Outgoing.ID.Tag...), m.Segment)
 		for _, n := range []int{m.Entries[0], len(m.Entries), m.Resend, m.Edit} {
-			numbers = binary.AppendVarint(numbers, int64(n))
+			text = binary.AppendVarint(text, int64(n))
 		}
-		hash.Write(numbers)
+		hash.Write(text)
 	}
-	first.Bundle = max(1, binary.BigEndian.Uint32(hash.Sum(nil)))
-	return first
+	id := members[0].Outgoing.ID
+	id.Bundle = max(1, binary.BigEndian.Uint32(hash.Sum(nil)))
+	return id
 }
