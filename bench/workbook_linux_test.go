@@ -52,7 +52,8 @@ func writeSales(b *testing.B, path string, rows int, sharesTexts bool) {
 	dates, err := file.NewStyle(&excelize.Style{NumFmt: dateFormat})
 	check(b, err)
 	check(b, file.SetColStyle(sheet, "C", dates))
-	write, end := func(at string, row []any) error { return file.SetSheetRow(sheet, at, &row) }, func() error { return nil }
+	write := func(at string, row []any) error { return file.SetSheetRow(sheet, at, &row) }
+	end := func() error { return nil }
 	if !sharesTexts {
 		stream, err := file.NewStreamWriter(sheet)
 		check(b, err)
