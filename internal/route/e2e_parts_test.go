@@ -31,7 +31,8 @@ func TestEachPartGoesWhereItsOwnFieldsSay(t *testing.T) {
 			r := rig.SQLite(t, 0)
 			r.Files.Write("in/a.xml", "<all>"+input.String()+"</all>")
 			r.Config.Ports(rig.Inbox("debatch: true, unmatched: discard,", ""),
-				appendingTo("odd", `xpath("/a/n") % 2 == 1`), appendingTo("small", "body.n < 4 || "+filter+" && body.n > 4"))
+				appendingTo("odd", `xpath("/a/n") % 2 == 1`),
+				appendingTo("small", "body.n < 4 || "+filter+" && body.n > 4"))
 			r.Host.Drain()
 			if r.Files.Read("odd/all") != odd.String() || r.Files.Read("small/all") != small.String() {
 				t.Errorf("the ports have %.80q and %.80q", r.Files.Read("odd/all"), r.Files.Read("small/all"))
@@ -43,7 +44,8 @@ func TestEachPartGoesWhereItsOwnFieldsSay(t *testing.T) {
 
 func TestALargeDocumentUnderFilters(t *testing.T) {
 	// Its nodes are few, and their markup long.
-	root := "<all>" + strings.Repeat(`<a xmlns:p="urn:`+strings.Repeat("p", 1000)+`"><n>1</n></a>`, 300) + "<z>9</z></all>"
+	record := `<a xmlns:p="urn:` + strings.Repeat("p", 1000) + `"><n>1</n></a>`
+	root := "<all>" + strings.Repeat(record, 300) + "<z>9</z></all>"
 	for _, filter := range []string{"body.z == 9", `xpath("/all/z") == 9`, `body.z == 9 && id != ""`} {
 		t.Run(filter, func(t *testing.T) {
 			r := rig.SQLite(t, 0)

@@ -4,7 +4,7 @@
 //
 // # Trees
 //
-// A tree comes from Parse, Split or NewDocument, and is the same thing whichever made it. Many goroutines may read one
+// A tree comes from Parse, Excerpt, Split or NewDocument, and is the same thing whichever made it. Many goroutines may read one
 // while none changes it.
 //
 // A Node is 28 bytes of numbers: its links, its label, and where its value is. So the garbage collector does not look

@@ -21,8 +21,9 @@ const (
 	Unwrap
 	// Skip checks that the element is well-formed and drops it.
 	Skip
-	// EmitRest and SkipRest are Emit and Skip for the element and for all that follow it in its parent.
+	// EmitRest is Emit for the element and for all that follow it in its parent.
 	EmitRest
+	// SkipRest is the same for Skip.
 	SkipRest
 )
 

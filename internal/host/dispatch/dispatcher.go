@@ -198,7 +198,8 @@ func (d *dispatcher) recoverOne(ctx context.Context, stored box.Attempt) error {
 	}
 	switch {
 	case t == nil && stored.InDoubt: // the port has lost its backup
-		return recorder{d.queue, d.primary}.record(ctx, stored, link.Settlement{Err: adapter.ErrForeignNote}, prepared{})
+		foreign := link.Settlement{Err: adapter.ErrForeignNote}
+		return recorder{d.queue, d.primary}.record(ctx, stored, foreign, prepared{})
 	case t == nil:
 		return d.Box.Forget(ctx, []string{stored.ID})
 	case !stored.InDoubt:

@@ -18,7 +18,8 @@ const nestedOrders = `<r xmlns:i="http://www.w3.org/2001/XMLSchema-instance" id=
 
 // withExcerpt returns the message as a large one, which cannot be read again.
 func withExcerpt(fields codec.Selection) *message.Message {
-	document := &message.Document{Format: message.XML, Open: func() io.Reader { return strings.NewReader(nestedOrders) }}
+	document := &message.Document{Format: message.XML}
+	document.Open = func() io.Reader { return strings.NewReader(nestedOrders) }
 	if xmldoc.ReadExcerpt(document, fields); document.Parsed != nil {
 		document.Open = func() io.Reader { return strings.NewReader("") }
 	}
