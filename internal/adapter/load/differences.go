@@ -150,7 +150,7 @@ func (d *differences) explain(sent, stored *oddRow, overwriters map[string]Posit
 		}}
 	case stored == nil:
 		return []Problem{{
-			Sent:   brief(sent.values),
+			Sent: brief(sent.values),
 			Reason: "no such row was read back: the database dropped it or changed it; look at the table's triggers" +
 				orRepeat,
 		}}

@@ -101,16 +101,16 @@ type brood struct {
 
 // addChildren gives each child's brood the rows that belong to the next row of the batch. It notes their problems.
 func (f *fitter) addChildren(b *batch, of *children.Item, at Position) (size int, _ error) {
-	for i, child := range f.children {
-		settings, into := child.target.child, &b.broods[i]
-		items, err := of.Items(settings)
+	for i, below := range f.children {
+		into := &b.broods[i]
+		items, err := of.Items(below.child)
 		if message.FailureOf(err) == message.Rejected {
 			f.found.add(Problem{Position: Position{Line: at.Line, Record: at.Record}, Reason: err.Error()})
 		} else if err != nil {
 			return 0, err
 		}
 		for n := range items {
-			more, err := child.addItem(into, &items[n], at)
+			more, err := below.addItem(into, &items[n], at)
 			if err != nil {
 				return 0, err
 			}

@@ -141,11 +141,12 @@ type keyedRecord struct {
 func (u upserted) isNew(l *layout, values []message.Value, at Position, found *findings) bool {
 	key := message.Key(values[:len(l.key)]).Identity()
 	first, repeated := u[key]
-	if !repeated {
+	switch {
+	case !repeated:
 		u[key] = keyedRecord{values, at}
-	} else if len(l.children) > 0 {
+	case len(l.children) > 0:
 		found.add(l.repeated(at, values, first.at))
-	} else if message.Key(first.values).Identity() != message.Key(values).Identity() {
+	case message.Key(first.values).Identity() != message.Key(values).Identity():
 		found.add(l.overwritten(first.at, values, at))
 	}
 	return !repeated

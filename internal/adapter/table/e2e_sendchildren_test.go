@@ -169,17 +169,18 @@ func TestAParentMayHaveARandomKey(t *testing.T) {
 		r.Host.Drain()
 		r.Box.ExpectSettled()
 		db.Expect(`SELECT count(*) FROM (SELECT id FROM sales JOIN items ON sale_id = id
-			WHERE qty % 100 = CAST(po AS decimal) GROUP BY id HAVING count(*) = 2 AND min(qty) = max(qty)) whole`, "300")
+			WHERE qty % 100 = CAST(po AS decimal)
+			GROUP BY id HAVING count(*) = 2 AND min(qty) = max(qty)) whole`, "300")
 	})
 }
 
 func TestAParentThatIsPassedOverTakesItsChildrenWithIt(t *testing.T) {
-	for keys, causes := range map[string][]string{"allow_skipped: true, ": nil, "": {"passed over the row"}} {
+	for allowed, causes := range map[string][]string{"true": nil, "false": {"passed over the row"}} {
 		db := testdb.SQLite(t).Exec(
 			"CREATE TABLE sales (id integer PRIMARY KEY, po text UNIQUE ON CONFLICT IGNORE)",
 			"CREATE TABLE items (sale_id int, qty int)")
 		r := rig.Bare(t, db, db)
-		storeWith(r, keys+matchedItems)
+		storeWith(r, "allow_skipped: "+allowed+", "+matchedItems)
 		for n, po := range []string{"a", "a", "b"} {
 			r.Files.Write(fmt.Sprint("in/", n, ".json"), fmt.Sprintf(`{"po": %q, "Line": {"qty": %d}}`, po, n))
 		}
@@ -253,4 +254,29 @@ func TestChildrenThatCannotWorkAreRefused(t *testing.T) {
 			t.Errorf("%s\n got: %v\nwant: %s", keys, err, problem)
 		}
 	}
+}
+
+func TestRowsAreCopiedWithTheirChildrenUnderNewKeys(t *testing.T) {
+	r := newShop(t, testdb.SQLite(t), matchedItems)
+	r.Source.Exec("CREATE TABLE orders (id int PRIMARY KEY, po text, state int DEFAULT 0)",
+		"CREATE TABLE parts (sale_id int, n int, qty int)",
+		"INSERT INTO orders (id, po) VALUES (70, 'a'), (80, 'b'), (90, 'c')",
+		"INSERT INTO parts VALUES (70, 1, 5), (70, 2, 6), (90, 1, 7)")
+	r.Config.Ports([]string{"in: {table: {connection: source, name: orders, key: id, tracking: {status: state}, " +
+		"children: {Line: {name: parts, join: {sale_id: id}}}}}"},
+		"store: {from: in, table: {connection: target, name: sales, ignore: id, "+matchedItems+"}}")
+	r.Host.Drain()
+	r.Box.ExpectSettled()
+	r.Target.Expect("SELECT s.id, po, qty FROM sales s LEFT JOIN items i ON sale_id = s.id ORDER BY s.id, i.id",
+		"1|a|5 1|a|6 2|b|null 3|c|7")
+}
+
+func TestATriggerInPlaceOfTheInsertNeedsAKeyThatIsFilled(t *testing.T) {
+	t.Parallel()
+	r := newShop(t, testdb.SQLServer(t), matchedItems)
+	r.Target.Exec("CREATE TRIGGER own ON sales INSTEAD OF INSERT AS INSERT INTO sales (po) SELECT po FROM inserted")
+	r.Files.Write("in/1.json", `[{"po": "a", "Line": {"qty": 1}}, {"po": "b", "Line": {"qty": 2}}]`)
+	r.Host.Drain()
+	r.Box.ExpectSettled()
+	r.Target.Expect("SELECT po, qty FROM sales s JOIN items ON sale_id = s.id ORDER BY qty", "a|1 b|2")
 }
