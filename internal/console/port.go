@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/waybill/waybill/internal/adapter"
 	"github.com/waybill/waybill/internal/box"
 )
 
@@ -12,6 +13,7 @@ type portPage struct {
 	*portView
 	From, To []string
 	Diagram  []shape
+	Families []adapter.Family
 	Causes   []box.Cause
 	Latest   []box.Found
 }
@@ -28,6 +30,7 @@ func showPort(r *request) error {
 		return refusal{http.StatusNotFound, fmt.Sprintf("there is no port %q", name)}
 	}
 	page := portPage{portView: s.All[i], Diagram: mark(r.operator.Outline(name), box.Whereabouts{}, "")}
+	page.Families = r.operator.Families(name)
 	for _, link := range r.operator.App.Flow().Links() {
 		if link.To == name {
 			page.From = append(page.From, link.From)

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/waybill/waybill/internal/adapter"
 	"github.com/waybill/waybill/internal/app"
 	"github.com/waybill/waybill/internal/box"
 	"github.com/waybill/waybill/internal/orchestration"
@@ -28,6 +29,24 @@ func (o Operator) OutlineOf(instance box.InstanceDetail) ([]orchestration.Shape,
 		return nil, err
 	}
 	return plan.Outline(o.asWritten()), nil
+}
+
+// Families returns the tables that a port reads or writes together with their children.
+func (o Operator) Families(name string) []adapter.Family {
+	if port := o.App.ReceivePort(name); port != nil {
+		return shown(port.Source.Traits().Families, o.asWritten())
+	}
+	if port := o.App.SendPort(name); port != nil {
+		return shown(port.Sender.Traits().Families, o.asWritten())
+	}
+	return nil
+}
+
+func shown(families []adapter.Family, show func(string) string) (all []adapter.Family) {
+	for _, f := range families {
+		all = append(all, adapter.Family{Table: show(f.Table), Each: show(f.Each), Children: shown(f.Children, show)})
+	}
+	return all
 }
 
 // asWritten lets through only text that stands so in the app's file: any other may hold the value of a ${SECRET}.
