@@ -2,7 +2,6 @@ package app
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/waybill/waybill/internal/adapter"
@@ -29,7 +28,8 @@ type BatchSettings struct {
 func (s *BatchSettings) Validate(problems *setting.Problems) {
 	const mostSize = 60 << 20 // which leaves room below codec.MaxInMemory
 	if s.MaxSize > mostSize {
-		problems.Add(s.Of("max_size"), "a batch is made in memory, so max_size can be %s at most", setting.Size(mostSize))
+		problems.Add(s.Of("max_size"), "a batch is made in memory, so max_size can be %s at most",
+			setting.Size(mostSize))
 	}
 	if s.Has("root") && !xml.IsNCName(s.Root) {
 		problems.Add(s.Of("root"), "root must be an XML name with no prefix; give its namespace under namespace")
@@ -84,13 +84,13 @@ func (b batchBuilder) bundlerFor(sender adapter.Sender, encoder pipeline.Encoder
 func (b batchBuilder) refuse(why string) { b.problems.Add(b.port.Of("batch"), "%s", why) }
 
 func (b batchBuilder) checkRoot() {
+	batch := b.port.Batch
 	mayWriteXML := func(bundler *pipeline.Bundler) bool {
 		return bundler != nil && cmp.Or(bundler.Format(), message.XML) == message.XML
 	}
 	for _, key := range []string{"root", "namespace"} {
-		if b.port.Batch.Has(key) && !slices.ContainsFunc([]*pipeline.Bundler{b.port.Bundler, b.port.BackupBundler},
-			mayWriteXML) {
-			b.problems.Add(b.port.Batch.Of(key), "%s is for a batch of XML, which this port does not write; remove it", key)
+		if batch.Has(key) && !mayWriteXML(b.port.Bundler) && !mayWriteXML(b.port.BackupBundler) {
+			b.problems.Add(batch.Of(key), "%s is for a batch of XML, which this port does not write; remove it", key)
 		}
 	}
 }

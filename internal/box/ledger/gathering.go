@@ -103,7 +103,7 @@ func (g Gathering) change(queue box.Queue, edit func(*Standing) bool) (changed i
 }
 
 // endTry prepares the standing of a member whose result is about to be recorded. One that was tried in a bundle stays
-// with it, so that a retry has the same members under the same id. One that was tried alone is ready, and waits no more.
+// with it, so that a retry has the same members under the same id. One that was tried alone waits no more.
 func (g Gathering) endTry(s *Standing, bundle *box.Bundle) {
 	if !s.Sealed {
 		s.Due = 0

@@ -14,14 +14,16 @@ import (
 )
 
 const promotesDepot = `<xs:annotation><xs:appinfo><b:properties><b:property name="p:depot"
-	xpath="/*[local-name()='R']/*[local-name()='H']/*[local-name()='Depot']"/></b:properties></xs:appinfo></xs:annotation>`
+	xpath="/*[local-name()='R']/*[local-name()='H']/*[local-name()='Depot']"/>
+	</b:properties></xs:appinfo></xs:annotation>`
 
 // frameSchemas have the root R.
 var frameSchemas = map[string]string{
 	"pay":   rec("R", lines, rec("P"+many, by(";"), fld("To"), fld("Amount"))),
 	"infix": rec("R", infixLines, rec("P"+many, by(";"), fld("To"), fld("Amount"))),
 	"order": rec("R", lines, rec("O", by(";")+tag("O"), fld("Amount")), rec("L"+many, by(";")+tag("L"), fld("Amount"))),
-	"head": strings.Replace(rec("R", lines, rec("H", by(";"), fld(`Kind default="H"`), fld("Depot"), fld("N"+optional))),
+	"head": strings.Replace(
+		rec("R", lines, rec("H", by(";"), fld(`Kind default="H"`), fld("Depot"), fld("N"+optional))),
 		"<xs:complexType>", promotesDepot+"<xs:complexType>", 1),
 	"tail": rec("R", infixLines, rec("T", positional+tag("T"), fld("N", wide(2), zeros, `pos_offset="1"`),
 		fld("Sum", wide(7), zeros))),
@@ -97,10 +99,12 @@ func TestAHeaderAndATrailerAreWritten(t *testing.T) {
 			"H;b;4\na;0.1\na;0.20\na;\na;-1\nT0400-0.70",
 		},
 		"as they came, with new totals": {
-			framed, payment("2", "header", oldHeader, "trailer", oldTrailer, "depot", "new"), "X;old;1\na;2\nT010000002",
+			framed, payment("2", "header", oldHeader, "trailer", oldTrailer, "depot", "new"),
+			"X;old;1\na;2\nT010000002",
 		},
 		"not as they came, for a bundle": {
-			"schema: pay, trailer: tail", bundleOf(payment("2", "trailer", oldTrailer)), "! the trailer's field N has no",
+			"schema: pay, trailer: tail", bundleOf(payment("2", "trailer", oldTrailer)),
+			"! the trailer's field N has no",
 		},
 		"with the decimal mark of the terms": {
 			"schema: pay, trailer: tail, totals: {N: count + 1, Sum: sum(Amount)}",

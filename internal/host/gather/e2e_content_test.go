@@ -84,7 +84,8 @@ func TestAMemberThatCannotBeSentIsSuspendedAloneAndAtOnce(t *testing.T) {
 			expectGathered(r, 2)
 			r.Files.Write("in/4.json", good)
 			r.Host.Drain()
-			if delivered := r.Box.Ports()["out"].Deliveries.Delivered; delivered != 3 || len(r.Files.Names("out")) != 1 {
+			delivered := r.Box.Ports()["out"].Deliveries.Delivered
+			if delivered != 3 || len(r.Files.Names("out")) != 1 {
 				t.Errorf("%d were delivered, in %q", delivered, r.Files.Names("out"))
 			}
 		})
@@ -118,7 +119,8 @@ func TestLayersGoAroundTheWholeBatch(t *testing.T) {
 }
 
 func TestABatchCanBeAWorkbook(t *testing.T) {
-	r := inbox(t, "", "format: xlsx, batch: {count: 2}, file: {dir: books}", "1.csv", "id\n1\n", "2.csv", "n,id\nx,2\n")
+	r := inbox(t, "", "format: xlsx, batch: {count: 2}, file: {dir: books}",
+		"1.csv", "id\n1\n", "2.csv", "n,id\nx,2\n")
 	r.Config.Replace("receive:", "receive:\n  books: {file: {dir: books, settle: 0s}}",
 		"send:", "send:\n  text: {from: books, format: csv, file: {dir: out}}")
 	r.Host.Drain()
@@ -151,21 +153,21 @@ func TestATableGetsTheMembersTogetherAndRefusesEachAlone(t *testing.T) {
 func TestWhatCannotGoWithABatchIsRefused(t *testing.T) {
 	const file, sql = "file: {dir: out}", "query: {connection: target, sql: '"
 	r := rig.SQLite(t, 0)
-	for keys, want := range map[string]string{
-		"batch: {}, file: {dir: out, exists: append}":                                              "exists: append adds to one",
-		"batch: {}, " + file + ", backup: {file: {dir: b, exists: append}}":                        "exists: append adds to one",
-		"batch: {}, format: bytes, " + file:                                                        "bytes cannot be joined",
-		"batch: {root: All}, format: csv, " + file:                                                 "root is for a batch of XML",
-		"batch: {root: 'a:b'}, " + file:                                                            "root must be an XML name",
-		"batch: {max_size: 1GB}, " + file:                                                          "60 MB at most",
-		"batch: {count: 0}, " + file:                                                               "count",
-		"batch: {}, load: {into: [{connection: target, table: copies}]}":                           "a load takes each message",
-		"batch: {}, " + sql + "SELECT :id, :waybill_body'}":                                        "this SQL takes both",
-		"batch: {by: body.name}, table: {connection: target, name: copies, mode: upsert, key: id}": "could let",
+	for _, c := range []struct{ keys, want string }{
+		{"batch: {}, file: {dir: out, exists: append}", "exists: append adds to one"},
+		{"batch: {}, " + file + ", backup: {file: {dir: b, exists: append}}", "exists: append adds to one"},
+		{"batch: {}, format: bytes, " + file, "bytes cannot be joined"},
+		{"batch: {root: All}, format: csv, " + file, "root is for a batch of XML"},
+		{"batch: {root: 'a:b'}, " + file, "root must be an XML name"},
+		{"batch: {max_size: 1GB}, " + file, "60 MB at most"},
+		{"batch: {count: 0}, " + file, "count"},
+		{"batch: {}, load: {into: [{connection: target, table: copies}]}", "a load takes each message"},
+		{"batch: {}, " + sql + "SELECT :id, :waybill_body'}", "this SQL takes both"},
+		{"batch: {by: body.name}, table: {connection: target, name: copies, mode: upsert, key: id}", "could let"},
 	} {
-		r.Config.PollOrders(rig.NoReread, "out: {from: orders, "+keys+"}")
-		if _, err := r.Config.Read(); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want %q", keys, err, want)
+		r.Config.PollOrders(rig.NoReread, "out: {from: orders, "+c.keys+"}")
+		if _, err := r.Config.Read(); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %q", c.keys, err, c.want)
 		}
 	}
 	r.Config.PollOrders(rig.NoReread, "out: {batch: {}, "+sql+"SELECT :waybill_body'}}")

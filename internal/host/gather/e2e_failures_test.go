@@ -180,7 +180,7 @@ func TestAMemberThatIsDamagedWhileItWaitsIsSuspendedAlone(t *testing.T) {
 	})
 	r.Orders.Add(2, 3)
 	r.Host.Drain()
-	expectBatches(r, "out", "2 3")
+	expectBatches(r, "2 3")
 	if suspended := r.Box.Suspended(); len(suspended) != 1 || !strings.Contains(suspended[0].Error, "damaged") {
 		t.Errorf("suspended are %v", suspended)
 	}
@@ -192,7 +192,7 @@ func TestAMemberThatIsResentGoesUnderAnotherName(t *testing.T) {
 	r.Host.Drain()
 	r.Operator.Resend(r.Box.IDOf("orders", "1"), "out")
 	r.Host.Drain()
-	expectBatches(r, "out", "1", "1")
+	expectBatches(r, "1", "1")
 }
 
 func TestALookUpThatIsUnreachableLosesNoMember(t *testing.T) {
@@ -207,7 +207,7 @@ func TestALookUpThatIsUnreachableLosesNoMember(t *testing.T) {
 	r.Box.ExpectNoneSuspended()
 	r.Config.Replace("connection: away", "connection: target")
 	r.Host.Drain()
-	expectBatches(r, "out", "1 2")
+	expectBatches(r, "1 2")
 }
 
 var stepsOfSending = regexp.MustCompile(`^box\.(gather|hold\.deliver|finish\.deliver)\.|^(file|http|insert)\.`)
@@ -223,7 +223,7 @@ func TestAFaultAtAnyStepLosesAndRepeatsNoMember(t *testing.T) {
 	}
 	t.Run("faults", func(t *testing.T) {
 		rig.EachFault(t, trial, []string{"box.gather.committed", "file.written"}, stepsOfSending, func(r *rig.Rig) {
-			expectBatches(r, "out", "1 3 5", "2 4 6")
+			expectBatches(r, "1 3 5", "2 4 6")
 			r.Orders.ExpectCopiedOnce(6)
 			r.Box.ExpectSettled()
 		})
@@ -255,7 +255,7 @@ func TestOneHostGathersAndAnotherTakesOver(t *testing.T) {
 	stop()
 	r.Orders.Add(5, 7)
 	r.Orders.AwaitDone(6)
-	expectBatches(r, "out", "1 2 3", "4 5 6")
+	expectBatches(r, "1 2 3", "4 5 6")
 	r.Await("the last is gathered", func() bool { return r.Box.Ports()["out"].Gathered.Count == 1 })
 	fire(r)
 	r.Orders.AwaitDone(7)

@@ -18,7 +18,7 @@ func TestABatchGoesWhenItIsFullOrHasWaited(t *testing.T) {
 	r.Config.PollOrders(rig.NoReread, toFiles("count: 3, wait: 300ms", ""))
 	r.Host.Drain()
 	names := r.Files.Names("out")
-	expectBatches(r, "out", "1 2 3", "4 5 6", "7")
+	expectBatches(r, "1 2 3", "4 5 6", "7")
 	r.Orders.ExpectStates("2 2 2 2 2 2 2")
 
 	id := strings.TrimSuffix(names[1], ".json")
@@ -65,7 +65,7 @@ func TestMembersWaitAcrossRestartsAndAreNoBacklog(t *testing.T) {
 	r.Operator.Terminate(r.Box.IDOf("orders", "2"))
 	r.Orders.Add(5, 7)
 	r.Host.Drain()
-	expectBatches(r, "out", "1 3 4 5 6")
+	expectBatches(r, "1 3 4 5 6")
 	expectGathered(r, 1)
 }
 
@@ -80,14 +80,14 @@ func TestARunningPortFollowsItsOperatorAndItsSettings(t *testing.T) {
 	r.Operator.Terminate(r.Box.IDOf("orders", "2"))
 	fire(r)
 	r.Orders.AwaitDone(2)
-	expectBatches(r, "out", "1 3")
+	expectBatches(r, "1 3")
 
 	r.Orders.Add(4, 7)
 	awaitGathered(4)
 	r.Config.Replace("wait: 1h", "wait: 1ms, by: body.id % 2", "out: {", "renamed: {")
 	r.Check(r.Operator.Reload())
 	r.Orders.AwaitDone(6)
-	expectBatches(r, "out", "4 6", "5 7")
+	expectBatches(r, "4 6", "5 7")
 }
 
 func TestMembersOutliveTheirPortsBatchAndThePortItself(t *testing.T) {
@@ -115,7 +115,7 @@ func TestAGroupThatWaitsHoldsUpNoOtherAndIsNotReadAgain(t *testing.T) {
 	r.Operator.StartPort("out") // which has the port ask the box what is gathered
 	r.Orders.Add(4, 5)
 	r.Orders.AwaitDone(4)
-	expectBatches(r, "out", "2 3", "4 5")
+	expectBatches(r, "2 3", "4 5")
 	expectGathered(r, 1)
 }
 
@@ -124,7 +124,7 @@ func TestABatchIsBoundedByBytes(t *testing.T) {
 	list := strings.Join([]string{item(1, 400), item(2, 400), item(3, 400), item(4, 3000), item(5, 9)}, ",")
 	r := inbox(t, "debatch: true,", "batch: {max_size: 1KB, wait: 1h}, file: {dir: out}", "a.json", "["+list+"]")
 	r.Host.Drain()
-	expectBatches(r, "out", "1 2", "3", "4")
+	expectBatches(r, "1 2", "3", "4")
 }
 
 func TestMembersThatDoNotFitInMemoryAreReadAgainAsTheyGo(t *testing.T) {
@@ -159,6 +159,6 @@ func TestAnOrchestrationGoesOnWhenItsSendHasGoneInABatch(t *testing.T) {
 	r.Files.ExpectInAnyOrder("after", rig.OrderJSON(1, "n1"), rig.OrderJSON(2, "n2"))
 	fire(r)
 	r.Host.Drain()
-	expectBatches(r, "out", "1 2", "3")
+	expectBatches(r, "1 2", "3")
 	r.Orders.ExpectStates("2 2 2")
 }

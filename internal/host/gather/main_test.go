@@ -30,15 +30,15 @@ func idsIn(r *rig.Rig, array string) string {
 	return strings.Join(ids, " ")
 }
 
-// expectBatches checks the orders of each file in a folder, sorted as text, and takes the files away.
-func expectBatches(r *rig.Rig, folder string, want ...string) {
+// expectBatches checks the orders of each file in out, sorted as text, and takes the files away.
+func expectBatches(r *rig.Rig, want ...string) {
 	r.Helper()
 	var got []string
-	for _, content := range r.Files.Take(folder) {
+	for _, content := range r.Files.Take("out") {
 		got = append(got, idsIn(r, content))
 	}
 	if slices.Sort(got); !slices.Equal(got, want) {
-		r.Fatalf("%s has the batches %q, and not %q", folder, got, want)
+		r.Fatalf("the batches are %q, and not %q", got, want)
 	}
 }
 
