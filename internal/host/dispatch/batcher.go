@@ -102,7 +102,7 @@ func (b *batcher) closeDue() {
 // nextUnread brings the index up to date, and returns the jobs of some members that it lacks.
 func (b *batcher) nextUnread(ctx context.Context, want box.Want) (box.Due, error) {
 	for {
-		if b.isStale || (want.Ordered && b.index.IsDisordered() && len(b.unread) == 0) {
+		if b.isStale || (len(b.unread) == 0 && b.index.NeedsReset(want)) {
 			stored, err := b.Gathered(ctx, want.Queue)
 			if err != nil {
 				return box.Due{}, err
@@ -188,12 +188,12 @@ func (b *batcher) gather(ctx context.Context, to *target, jobs []box.Job) (outgo
 func (b *batcher) Finish(ctx context.Context, finish box.Finish) ([]box.Result, error) {
 	for i := range finish.Results {
 		result := &finish.Results[i]
-		if result.Job.Bundle != nil && result.Verdict != box.Succeeded {
-			b.isStale = true // only the box knows whether it is to be tried again, and when
-			continue
-		}
 		for m := range b.maker.membersOf(&result.Job) {
-			b.index.Remove(m)
+			if result.Job.Bundle != nil && result.Verdict != box.Succeeded {
+				b.index.SetAside(m)
+			} else {
+				b.index.Remove(m)
+			}
 		}
 	}
 	return b.Box.Finish(ctx, finish)

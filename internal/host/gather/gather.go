@@ -26,8 +26,9 @@ type Member struct {
 	// Outgoing is nil unless the Index has had room for it, or it is about to go.
 	Outgoing *Outgoing
 
+	isGone, isAside bool
 	// isReleased says that some of its batch have been sent one by one, so that it is to follow them.
-	isGone, isReleased bool
+	isReleased bool
 }
 
 // A Group is what members must agree on to go together.

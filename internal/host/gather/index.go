@@ -25,6 +25,8 @@ type Index struct {
 	// open is the batches that take members, and closed those that are to go.
 	open   map[batchKey]*Batch
 	closed []*Batch
+	// aside is those that have failed since the last Reset.
+	aside []*Batch
 	// earliest is no later than any open batch is due.
 	earliest time.Time
 	kept     int
@@ -96,9 +98,6 @@ func (x *Index) Remove(m *Member) {
 	m.Outgoing, m.isGone = nil, true
 }
 
-// IsDisordered reports whether a member has been added after one that it stands before, since the last Reset.
-func (x *Index) IsDisordered() bool { return x.disordered }
-
 // Reset makes the batches afresh, of those members of the box that the index knows. It returns the others.
 func (x *Index) Reset(stored []box.Member) (unknown []box.Member) {
 	known := map[Slot]*Member{}
@@ -116,14 +115,14 @@ func (x *Index) Reset(stored []box.Member) (unknown []box.Member) {
 			unknown = append(unknown, stored[i])
 			continue
 		}
-		m.Member = stored[i]
+		m.Member, m.isAside = stored[i], false
 		x.Add(m)
 	}
 	return unknown
 }
 
 func (x *Index) batches() iter.Seq[*Batch] {
-	return slices.Values(slices.AppendSeq(slices.Clone(x.closed), maps.Values(x.open)))
+	return slices.Values(slices.AppendSeq(slices.Concat(x.closed, x.aside), maps.Values(x.open)))
 }
 
 // CloseDue ends the wait of the batches that are due by that time.
@@ -163,8 +162,30 @@ func (x *Index) NextDueBefore(obstacle int64) (next time.Time) {
 
 // Closed returns the batches that are to go. They are valid until the index changes.
 func (x *Index) Closed() []*Batch {
-	x.closed = slices.DeleteFunc(x.closed, func(b *Batch) bool { return b.Members[0].isGone && !b.dropGone() })
+	x.closed = slices.DeleteFunc(x.closed, func(b *Batch) bool {
+		if b.Members[0].isGone && !b.dropGone() {
+			return true
+		}
+		if b.Members[0].isAside {
+			x.aside = append(x.aside, b)
+		}
+		return b.Members[0].isAside
+	})
 	return x.closed
+}
+
+// SetAside is for a member whose bundle was not delivered. Only the box knows whether it is to be tried again, and
+// when, so its batch does not go until the next Reset.
+func (x *Index) SetAside(m *Member) { m.isAside = true }
+
+// NeedsReset reports whether some batches have been set aside and, unless the port is ordered, no others are left to
+// go. For an ordered port it is also true once a member has been added after one that it stands before.
+func (x *Index) NeedsReset(want box.Want) bool {
+	closed := x.Closed()
+	if want.Ordered {
+		return len(x.aside) > 0 || x.disordered
+	}
+	return len(x.aside) > 0 && len(Pick(closed, want)) == 0
 }
 
 // ClosedBefore is Closed for an ordered port, whose members may not pass unfinished work at that position.
