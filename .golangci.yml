@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [odbc]
+
 linters:
   default: standard
   enable: [depguard, errorlint, gocritic, lll, nolintlint, revive, rowserrcheck, unconvert, unparam, usestdlibvars]
@@ -26,13 +29,14 @@ linters:
             - &internal "**/internal/**"
             - &tests "!$test"
             - &suites "!**/internal/{testkit,*/*test}/**"
-            - &fronts "!**/internal/{apptest,biztalk,console,operate,scaffold,service}/**"
+            - &fronts "!**/internal/{apptest,biztalk,console,operate,scaffold,selftest,service}/**"
           deny:
             - {pkg: github.com/waybill/waybill/internal/apptest, desc: &up imports go downwards}
             - {pkg: github.com/waybill/waybill/internal/biztalk, desc: *up}
             - {pkg: github.com/waybill/waybill/internal/console, desc: *up}
             - {pkg: github.com/waybill/waybill/internal/operate, desc: *up}
             - {pkg: github.com/waybill/waybill/internal/scaffold, desc: *up}
+            - {pkg: github.com/waybill/waybill/internal/selftest, desc: *up}
             - {pkg: github.com/waybill/waybill/internal/service, desc: *up}
         host:
           files: [*internal, *tests, *suites, *fronts, &host "!**/internal/host/**"]

@@ -2,20 +2,30 @@ version: 2
 project_name: waybill
 
 builds:
-  - main: ./cmd/waybill
+  - &static
+    id: static
+    main: ./cmd/waybill
     env: [CGO_ENABLED=0]
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
     ldflags: ["-s -w -X main.version={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
+  # It loads unixODBC, and so needs the C library. On Windows the static build has ODBC already.
+  - <<: *static
+    id: odbc
+    goos: [linux, darwin]
+    tags: [odbc]
 
 before:
   hooks:
     - packaging/notices.sh build/NOTICES.txt
 
 archives:
-  - formats: [tar.gz]
+  - &archive
+    id: static
+    ids: [static]
+    formats: [tar.gz]
     format_overrides:
       - {goos: windows, formats: [zip]}
     files:
@@ -26,12 +36,17 @@ archives:
       - docs/*.md
       - docs/*.png
       - {src: cmd/waybill/completions/*, dst: completions, strip_parent: true}
+  - <<: *archive
+    id: odbc
+    ids: [odbc]
+    name_template: "{{ .ProjectName }}_{{ .Version }}_odbc_{{ .Os }}_{{ .Arch }}"
 
 checksum:
   name_template: checksums.txt
 
 nfpms:
   - formats: [deb, rpm]
+    ids: [static]
     file_name_template: "{{ .ConventionalFileName }}"
     homepage: https://github.com/waybill/waybill
     maintainer: The Waybill project

@@ -41,7 +41,7 @@ jobs:
       - run: |
           apt-get update -q
           DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends \
-            postgresql mariadb-server libxml2-utils xsltproc chromium openssh-server sqlite3
+            postgresql mariadb-server libxml2-utils xsltproc chromium openssh-server sqlite3 unixodbc odbc-postgresql
       # One package at a time, since SQL Server creates one database at a time.
       - run: go test -p 1 -timeout 60m ./...
 

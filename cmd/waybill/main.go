@@ -18,6 +18,7 @@ type commandLine struct {
 	Import    importVerb    `cmd:"" group:"Build" help:"Turn a BizTalk binding file or project folder into an app."`
 	Check     checkVerb     `cmd:"" group:"Build" help:"Check the app, and with --connect its tables and folders."`
 	Test      testVerb      `cmd:"" group:"Build" help:"Run the cases in tests/, with no database or server."`
+	Selftest  selftestVerb  `cmd:"" group:"Build" help:"Check on your own database server that Waybill keeps its promises there."`
 	DDL       ddlVerb       `cmd:"" group:"Build" name:"ddl" help:"Print the SQL that a DBA would run."`
 	Schema    schemaVerb    `cmd:"" group:"Build" help:"Print the XSD of a port's messages."`
 	Convert   convertVerb   `cmd:"" group:"Build" help:"Take one file through the readers and writers that ports use."`

@@ -3,6 +3,7 @@ package builtin
 import (
 	"github.com/waybill/waybill/internal/database"
 	"github.com/waybill/waybill/internal/database/mysql"
+	"github.com/waybill/waybill/internal/database/odbc"
 	"github.com/waybill/waybill/internal/database/postgres"
 	"github.com/waybill/waybill/internal/database/sqlite"
 	"github.com/waybill/waybill/internal/database/sqlserver"
@@ -13,4 +14,5 @@ var dialects = []database.Dialect{
 	postgres.Dialect,
 	mysql.Dialect,
 	sqlserver.Dialect,
+	odbc.Dialect,
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waybill/waybill/internal/database/sample"
 	"github.com/waybill/waybill/internal/fence"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/setting"
@@ -161,6 +162,23 @@ func (db *DB) Write(ctx context.Context, work func(*Tx) error) error {
 		return err
 	}
 	return tx.Commit(ctx)
+}
+
+// Do runs one statement, in a transaction of its own.
+func (db *DB) Do(ctx context.Context, statement string) error {
+	return db.Write(ctx, func(tx *Tx) error {
+		_, err := tx.Exec(ctx, statement)
+		return err
+	})
+}
+
+// Samples returns what the suite in dialecttest needs to know of the server.
+func (db *DB) Samples(ctx context.Context) (set sample.Set, err error) {
+	err = db.Read(ctx, func(tx *Tx) error {
+		set, err = ask(ctx, tx, func(s *Session) (sample.Set, error) { return s.Samples(ctx) })
+		return err
+	})
+	return set, err
 }
 
 // Evict ends the transactions of a host that has lost its lease. Those in a file are out of anybody's reach.

@@ -52,7 +52,17 @@ func (dial DialFunc) DialContext(ctx context.Context, network, address string) (
 		return nil, errCut
 	}
 	g.sockets = append(g.sockets, socket)
+	if wrap, found := ctx.Value(wrapKey{}).(func(net.Conn) net.Conn); found {
+		return wrap(socket), nil
+	}
 	return socket, nil
+}
+
+type wrapKey struct{}
+
+// WrapSockets returns a context in which each new connection talks through what wrap makes of its socket.
+func WrapSockets(ctx context.Context, wrap func(net.Conn) net.Conn) context.Context {
+	return context.WithValue(ctx, wrapKey{}, wrap)
 }
 
 func connect(ctx context.Context, dialect Dialect, at Address) (*guard, error) {

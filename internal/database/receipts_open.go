@@ -73,10 +73,7 @@ func (o *receiptsOpener) describeOrCreate(ctx context.Context) (*Table, error) {
 	if _, missing := errors.AsType[NotFoundError](err); !missing {
 		return table, err
 	}
-	createErr := o.db.Write(ctx, func(tx *Tx) error {
-		_, err := tx.Exec(ctx, o.db.Dialect.Facts().ReceiptsDDL)
-		return err
-	})
+	createErr := o.db.Do(ctx, o.db.Dialect.Facts().ReceiptsDDL)
 	table, err = o.describe(ctx) // even after an error, as another connection may have created it first
 	if err != nil {
 		return nil, cmp.Or(createErr, err)

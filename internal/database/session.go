@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/waybill/waybill/internal/database/sample"
 	"github.com/waybill/waybill/internal/message"
 )
 
@@ -33,6 +34,8 @@ type Session struct {
 	// Rehearse writes rows one by one, in few round trips, going on after those that are refused. Its caller undoes
 	// them all. It is nil if the product cannot do that, and finding bad rows then takes some round trips for each.
 	Rehearse func(ctx context.Context, rehearsal Rehearsal) (Rehearsed, error)
+	// Samples returns what the suite in dialecttest needs to know of this server.
+	Samples func(ctx context.Context) (sample.Set, error)
 	// Stream is Writer.Append with no echo, for the rows and then all that more gives, in few statements. It is nil if
 	// a long statement is no faster than several short ones.
 	Stream func(ctx context.Context, table *Table, columns []*Column, rows [][]message.Value, more MoreRows) error

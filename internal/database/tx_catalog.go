@@ -41,6 +41,11 @@ func (c TxCatalog) DescribeAt(ctx context.Context, written string, at setting.Po
 	return table, err
 }
 
+// Tables lists the tables and views.
+func (c TxCatalog) Tables(ctx context.Context) ([]TableName, error) {
+	return ask(ctx, c.tx, func(s *Session) ([]TableName, error) { return s.Catalog.Tables(ctx) })
+}
+
 // Traits says how rows can be found in the table.
 func (c TxCatalog) Traits(ctx context.Context, table *Table) (Traits, error) {
 	return ask(ctx, c.tx, func(s *Session) (Traits, error) { return s.Catalog.Traits(ctx, table) })
@@ -70,23 +75,28 @@ func (c TxCatalog) describe(ctx context.Context, name TableName) (*Table, error)
 }
 
 func (c TxCatalog) find(ctx context.Context, written string) (TableName, error) {
-	all, err := ask(ctx, c.tx, func(s *Session) ([]TableName, error) { return s.Catalog.Tables(ctx) })
+	all, err := c.Tables(ctx)
 	if err != nil {
 		return TableName{}, err
 	}
 	c.tx.DB.tableNames.setListed(all)
-	wanted := SplitName(written)
-	name, found := findByName(all, func(n TableName, same sameName) bool {
-		if n.Visible && (same(n.Name, written) || (wanted.Schema == "" && same(n.Name, wanted.Name))) {
-			return true
-		}
-		return same(n.Schema, wanted.Schema) && same(n.Name, wanted.Name)
-	})
+	name, found := FindTable(all, written)
 	if !found {
 		text := fmt.Sprintf("connection %s has no table %q%s", c.tx.DB.Name, written, suggestTable(written, all))
 		return name, NotFoundError{text}
 	}
 	return name, nil
+}
+
+// FindTable returns the table that a user means by a name, with or without its schema.
+func FindTable(all []TableName, written string) (_ TableName, found bool) {
+	wanted := SplitName(written)
+	return findByName(all, func(n TableName, same sameName) bool {
+		if n.Visible && (same(n.Name, written) || (wanted.Schema == "" && same(n.Name, wanted.Name))) {
+			return true
+		}
+		return same(n.Schema, wanted.Schema) && same(n.Name, wanted.Name)
+	})
 }
 
 func suggestTable(written string, all []TableName) string {

@@ -1,6 +1,6 @@
 // Package dialecttest has the properties that every dialect must have. A product's package calls Run with its set-up.
 //
-// The package does not import testing, so that the same properties can be checked from a program, on a user's own
+// The package does not import testing, so that package selftest can check the same properties on a user's own
 // server. Each property works in tables of its own, which it drops.
 package dialecttest
 
@@ -8,7 +8,7 @@ import (
 	"context"
 
 	"github.com/waybill/waybill/internal/database"
-	"github.com/waybill/waybill/internal/message"
+	"github.com/waybill/waybill/internal/database/sample"
 )
 
 // T is the part of *testing.T that a property needs.
@@ -28,38 +28,22 @@ type Runner[Self any] interface {
 	Parallel()
 }
 
-// A Target is a database to check a dialect on. A property is skipped if it needs something that is left out.
+// A Target is a database to check a dialect on.
 type Target struct {
 	Dialect database.Dialect
-	URL     string
-	// Direct reaches the same database without the dialect, to prepare it and to see what was stored.
+	// URL is the database's. A relative path in it starts at Dir.
+	URL, Dir string
+	// Direct prepares the same database, and sees what was stored. Tests reach it without the dialect.
 	Direct Direct
-
-	// MissingURL is like URL, but names a database that does not exist.
+	// MissingURL, if set, is like URL, but names a database that does not exist.
 	MissingURL string
-	// Identity declares a primary key that the database numbers from 1, as in "int IDENTITY PRIMARY KEY".
-	Identity string
-	// LongText is a type for text of any length.
-	LongText string
-	// Rehearses says that Session.Rehearse works on this server.
-	Rehearses bool
-	// RaiseOn adds a trigger that raises an error for a row that meets the condition, in which that row is "new".
-	RaiseOn func(event, table, condition string)
-	// AskIsolation is a user's SQL whose last result has the transaction's level. It may read the table {table}.
-	AskIsolation string
-	// SetIsolation is a user's SQL that makes the session serializable for good.
-	SetIsolation string
+	// LacksReceipts says that no receipts table may be made there.
+	LacksReceipts bool
 
-	// Values has one or more for each of the product's types.
-	Values []Value
-	// Exactly, if set, returns an expression that shows Direct a column's value with every digit.
-	Exactly func(column string) string
-	// Altered has texts that a column would store as something else without a word, and that must be rejected.
-	Altered Texts
-	// Rounded has texts that a column changes, and that it must take under round.
-	Rounded Texts
-	// Respelt has texts that a column gives back in other words, but with the same meaning.
-	Respelt Texts
+	// Set is the dialect's samples, which Run and WithSamples ask for.
+	sample.Set
+	// More, if set, adds those that need a server that is set up for them.
+	More func(*sample.Set)
 }
 
 // Direct fails the test on an error. A *testdb.DB is one.
@@ -69,40 +53,14 @@ type Direct interface {
 	Text(query string) string
 }
 
-// Texts has texts for each of some column types.
-type Texts map[string][]string
-
-// A Value is one that a type of column must give, and take back unchanged.
-type Value struct {
-	column, literal string
-	kind            message.Kind
-	text            string
-	inexact         bool
-	loaded          message.Value
+// A Property is something that must hold of every dialect.
+type Property struct {
+	Name  string
+	Check func(*Probe)
 }
 
-// Holds says that a column of the type, when it is given the SQL literal, is read as that kind and text.
-// The text of bytes is Base64.
-func Holds(columnType, literal string, kind message.Kind, text string) Value {
-	return Value{column: columnType, literal: literal, kind: kind, text: text}
-}
-
-// WithoutEquals says that = does not find the value: its type has none, or it is only near the number that is read.
-func (v Value) WithoutEquals() Value {
-	v.inexact = true
-	return v
-}
-
-// LoadedAs says what a load must be given to store the value, if that is not its text.
-func (v Value) LoadedAs(kind message.Kind, text string) Value {
-	v.loaded = message.Value{Kind: kind, Text: text}
-	return v
-}
-
-var properties = []struct {
-	name  string
-	check func(*Probe)
-}{
+// Properties is the suite.
+var Properties = []Property{
 	{"an error never quotes the URL", urlsAreNotQuoted},
 	{"any text can be a name or a constant", anyTextCanBeQuoted},
 	{"keys find their rows", keysFindTheirRows},
@@ -124,15 +82,18 @@ var properties = []struct {
 	{"an insert returns each row as it is stored", anInsertReturnsItsRows},
 	{"every type tells returned rows apart", everyTypeTellsRowsApart},
 	{"inserted rows are found without returning them", rowsAreFoundWithoutReturning},
+	{"a load replaces a table's rows, and reads them back", aLoadReplacesAndReadsBack},
 	{"an upsert updates or inserts", upsertsUpdateOrInsert},
 
 	{"errors have their kinds", errorsHaveTheirKinds},
 	{"a missing database is unreachable", aMissingDatabaseIsUnreachable},
 	{"a locked row blocks", aLockedRowBlocks},
+	{"a rollback undoes all the work", aRollbackUndoesAll},
 	{"refused work is undone alone", refusedWorkIsUndoneAlone},
 	{"a rehearsal names the bad rows", aRehearsalNamesTheBadRows},
 	{"a rehearsal takes every type", aRehearsalTakesEveryType},
 	{"a lost host's transactions are ended", aLostHostIsEvicted},
+	{"a statement that waits can be cancelled", aStatementCanBeCancelled},
 	{"no call outlasts its context", noCallOutlastsItsContext},
 
 	{"user SQL gives every result, and an error after them", userSQLGivesEveryResult},
@@ -146,10 +107,10 @@ var properties = []struct {
 
 // Run checks each property, in parallel, on a target that setUp returns for it.
 func Run[R Runner[R]](t R, setUp func(R) Target) {
-	for _, property := range properties {
-		t.Run(property.name, func(t R) {
+	for _, property := range Properties {
+		t.Run(property.Name, func(t R) {
 			t.Parallel()
-			property.check(Open(t, setUp(t)))
+			property.Check(Open(t, setUp(t)).WithSamples())
 		})
 	}
 }

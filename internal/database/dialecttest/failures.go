@@ -9,11 +9,10 @@ import (
 	"github.com/waybill/waybill/internal/database"
 	"github.com/waybill/waybill/internal/fence"
 	"github.com/waybill/waybill/internal/message"
-	"github.com/waybill/waybill/internal/testkit/testproxy"
 )
 
 func errorsHaveTheirKinds(p *Probe) {
-	parent := p.Table("id int PRIMARY KEY", "1")
+	parent := p.Table("id int NOT NULL PRIMARY KEY", "1")
 	name := p.Table("id int NOT NULL PRIMARY KEY CHECK (id > 0), parent int, "+
 		"FOREIGN KEY (parent) REFERENCES "+parent+" (id)", "1, 1")
 	for fault, row := range map[string][]message.Value{
@@ -28,15 +27,20 @@ func errorsHaveTheirKinds(p *Probe) {
 	}
 	_, _, err := p.Run("SELECT nothing FROM " + name)
 	p.ExpectFailure(err, message.Failed, "")
-	if p.RaiseOn != nil {
-		p.RaiseOn("INSERT", name, "new.id = 13")
+	if p.Untrigger != "" {
+		p.Cleanup(func() { p.Direct.Do(OnTable(name, p.Untrigger)) })
+	}
+	for _, statement := range p.Trigger {
+		p.Direct.Do(OnTable(name, statement))
+	}
+	if len(p.Trigger) > 0 {
 		p.ExpectFailure(p.Insert(name, Row("13", "1")), message.Failed, "")
 	}
 }
 
 func aMissingDatabaseIsUnreachable(p *Probe) {
 	if p.MissingURL == "" {
-		p.Skip("the target has no MissingURL")
+		p.Skip("only the project's own tests try other databases")
 	}
 	missing := p.connect(database.Settings{URL: p.MissingURL})
 	p.ExpectFailure(missing.Read(p.Context(), func(*database.Tx) error { return nil }), message.Unreachable, "")
@@ -44,7 +48,7 @@ func aMissingDatabaseIsUnreachable(p *Probe) {
 
 func aLockedRowBlocks(p *Probe) {
 	p.needsServer()
-	update := "UPDATE " + p.Table("id int PRIMARY KEY, n int", "1, 0") + " SET n = 1 WHERE id = 1"
+	update := "UPDATE " + p.Table("id int NOT NULL PRIMARY KEY, n int", "1, 0") + " SET n = 1 WHERE id = 1"
 	_, err := p.Begin().Exec(p.Context(), update)
 	p.Check(err)
 	// Without a limit of its own, the wait would never end.
@@ -56,6 +60,40 @@ func aLockedRowBlocks(p *Probe) {
 	if _, err := second.Exec(ctx, update); !message.IsBlocked(err) {
 		p.Errorf("waiting for a locked row gave %v", err)
 	}
+}
+
+func aStatementCanBeCancelled(p *Probe) {
+	p.needsServer()
+	name := p.Table("id int NOT NULL PRIMARY KEY, n int", "1, 0", "2, 0")
+	update := func(id string) string { return "UPDATE " + name + " SET n = n + 1 WHERE id = " + id }
+	holder := p.Begin()
+	_, err := holder.Exec(p.Context(), update("1"))
+	p.Check(err)
+	waiter := p.Begin()
+	_, err = waiter.Exec(p.Context(), update("2"))
+	p.Check(err)
+	ctx, cancel := context.WithTimeout(p.Context(), 200*time.Millisecond)
+	defer cancel()
+	_, err = waiter.Exec(ctx, update("1"))
+	p.ExpectFailure(err, message.Unreachable, "did not answer in time")
+	waiter.Rollback()
+	p.Check(holder.Commit(p.Context()))
+	p.Check(p.DB.Do(p.Context(), update("2"))) // whose lock must be gone
+	p.Expect("SELECT n FROM "+name+" ORDER BY id", "1 1")
+}
+
+func aRollbackUndoesAll(p *Probe) {
+	name := p.Table("id int NOT NULL PRIMARY KEY, state int", "1, 0")
+	tx := p.Begin()
+	table := p.Describe(tx, name)
+	_, err := p.Claim(tx, name, 1)
+	p.Check(err)
+	rowOf := func(id int64) [][]message.Value { return [][]message.Value{{message.OfInt(id), message.OfInt(0)}} }
+	p.Check(tx.Writer().Insert(p.Context(), table, table.Columns, rowOf(2)))
+	p.Check(tx.Writer().Upsert(p.Context(), table, table.Columns, 1, rowOf(3)))
+	p.Check(tx.Writer().Append(p.Context(), table, table.Columns, rowOf(4), nil))
+	tx.Rollback()
+	p.Expect("SELECT id, state FROM "+name, "1|0")
 }
 
 func refusedWorkIsUndoneAlone(p *Probe) {
@@ -90,9 +128,9 @@ func aLostHostIsEvicted(p *Probe) {
 	if session.Evict == nil {
 		p.Skip("the dialect does not evict")
 	}
-	name := p.Table("id int PRIMARY KEY, n int", "1, 0", "2, 0")
+	name := p.Table("id int NOT NULL PRIMARY KEY, n int", "1, 0", "2, 0")
 	lock := func(holder, id string) *database.Tx {
-		ctx := fence.With(p.Context(), lease(p.prefix+holder))
+		ctx := fence.With(p.Context(), lease(p.id+holder))
 		tx, err := p.DB.Begin(ctx, database.Mode{})
 		p.Check(err)
 		p.Cleanup(tx.Rollback)
@@ -102,63 +140,8 @@ func aLostHostIsEvicted(p *Probe) {
 	}
 	lock("lost", "1")
 	alive := lock("alive", "2")
-	p.Check(p.DB.Evict(p.Context(), p.prefix+"lost"))
+	p.Check(p.DB.Evict(p.Context(), p.id+"lost"))
 	p.Check(alive.Commit(p.Context()))
 	p.Check(lock("next", "1").Commit(p.Context()))
 	p.Expect("SELECT n FROM "+name+" ORDER BY id", "1 1")
-}
-
-// noCallOutlastsItsContext has the server hang at the client's first write, then at its second, and so on.
-func noCallOutlastsItsContext(p *Probe) {
-	const fewestStages = 8
-	p.needsServer()
-	name := p.Table("n int")
-	script := p.Parse(p.Dialect.Facts().SelectValues("1"))
-	proxy := testproxy.Behind(p, p.URL)
-	db := p.connect(database.Settings{URL: proxy.URL, MaxConnections: 1})
-	failures := 0
-	for writes := 0; ; writes++ {
-		ctx, cancel := context.WithCancel(p.Context())
-		hung := proxy.HangAfter(writes)
-		ended := make(chan error)
-		go func() { ended <- workAtEveryStage(ctx, db, name, script) }()
-		select {
-		case err := <-ended:
-			cancel()
-			db.Close()
-			if err != nil || failures < fewestStages {
-				p.Errorf("after %d stages that failed, it ended with %v", failures, err)
-			}
-			return
-		case <-hung:
-		}
-		cancel()
-		if err := <-ended; err != nil {
-			p.ExpectFailure(err, message.Unreachable, "")
-			failures++
-		}
-		db.Close()
-		proxy.Reset()
-	}
-}
-
-// workAtEveryStage logs in, reads, writes, runs a user's SQL, commits and rolls back.
-func workAtEveryStage(ctx context.Context, db *database.DB, name string, script *database.Script) error {
-	err := db.Write(ctx, func(tx *database.Tx) error {
-		table, err := tx.Catalog().Describe(ctx, name)
-		if err != nil {
-			return err
-		}
-		if err := tx.Writer().Insert(ctx, table, table.Columns, [][]message.Value{{message.OfInt(1)}}); err != nil {
-			return err
-		}
-		_, _, err = tx.Scripts().Run(ctx, script, nil)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return db.Read(ctx, func(tx *database.Tx) error {
-		return tx.Scan(ctx, "SELECT n FROM "+name, nil, func([]message.Value) {})
-	})
 }

@@ -3,7 +3,9 @@ package dialecttest
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -18,22 +20,36 @@ type Probe struct {
 	Target
 	DB *database.DB
 
-	prefix string // of the names that it makes up
-	tables int
+	// id is part of each name that it makes up.
+	id       string
+	tables   int
+	attempts []string
 }
 
 // Open returns a probe that lasts for the test. Of the target it needs only Dialect and URL.
 func Open(t T, target Target) *Probe {
 	t.Helper()
-	p := &Probe{T: t, Target: target, prefix: "waybill_" + uuid.NewString()[:8] + "_"}
+	p := &Probe{T: t, Target: target, id: uuid.NewString()[:8]}
 	p.DB = p.connect(database.Settings{URL: target.URL})
+	return p
+}
+
+// WithSamples asks the dialect for its samples.
+func (p *Probe) WithSamples() *Probe {
+	p.Helper()
+	var err error
+	p.Set, err = p.DB.Samples(p.Context())
+	p.Check(err)
+	if p.More != nil {
+		p.More(&p.Set)
+	}
 	return p
 }
 
 func (p *Probe) connect(settings database.Settings) *database.DB {
 	p.Helper()
 	settings.Receipts = true
-	db, err := database.New("db", settings, "", []database.Dialect{p.Dialect})
+	db, err := database.New("db", settings, p.Dir, []database.Dialect{p.Dialect})
 	p.Check(err)
 	p.Cleanup(db.Close)
 	return db
@@ -68,7 +84,7 @@ func (p *Probe) ExpectFailure(err error, kind message.Failure, text string) {
 func (p *Probe) Table(columns string, rows ...string) string {
 	p.Helper()
 	p.tables++
-	name := fmt.Sprint(p.prefix, p.tables)
+	name := ScratchName(time.Now(), fmt.Sprint(p.id, "_", p.tables))
 	p.Direct.Do("CREATE TABLE " + name + " (" + columns + ")")
 	p.Cleanup(func() { p.Direct.Do("DROP TABLE " + name) })
 	for _, row := range rows {
@@ -76,6 +92,24 @@ func (p *Probe) Table(columns string, rows ...string) string {
 	}
 	return name
 }
+
+const scratchPrefix = "waybill_scratch_"
+
+// ScratchName names a table that is made at that time.
+func ScratchName(at time.Time, suffix string) string {
+	return scratchPrefix + strconv.FormatInt(at.Unix(), 36) + "_" + suffix
+}
+
+// MadeAt returns the time in a ScratchName, unless the name is none.
+func MadeAt(name string) (_ time.Time, isScratch bool) {
+	rest, hasPrefix := strings.CutPrefix(strings.ToLower(name), scratchPrefix)
+	digits, _, hasSuffix := strings.Cut(rest, "_")
+	seconds, err := strconv.ParseInt(digits, 36, 64)
+	return time.Unix(seconds, 0), hasPrefix && hasSuffix && err == nil
+}
+
+// OnTable puts a table's name into the SQL of a sample.
+func OnTable(table, sql string) string { return strings.ReplaceAll(sql, "{table}", table) }
 
 // Begin starts a transaction, which is rolled back at the end if it is still open.
 func (p *Probe) Begin() *database.Tx {

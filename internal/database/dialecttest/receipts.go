@@ -5,14 +5,30 @@ import "github.com/waybill/waybill/internal/database"
 // receipts opens the table, which stays. The rows of the probe's attempts are deleted at the end.
 func (p *Probe) receipts() database.Receipts {
 	p.Helper()
+	if p.LacksReceipts {
+		p.Skip("the connection has no receipts")
+	}
 	receipts, err := p.DB.Receipts(p.Context())
 	p.Check(err)
-	p.Cleanup(func() { p.Direct.Do("DELETE FROM waybill_receipts WHERE id LIKE '" + p.prefix + "%'") })
+	p.Cleanup(func() {
+		for _, id := range p.attempts { // one by one, so as to come past no row of a running app
+			p.Direct.Do("DELETE FROM waybill_receipts WHERE id = '" + id + "'")
+		}
+	})
 	return receipts
 }
 
 // attempt returns an id that no real attempt has.
-func (p *Probe) attempt(name string) string { return p.prefix + name }
+func (p *Probe) attempt(name string) string {
+	p.attempts = append(p.attempts, "test-"+p.id+"-"+name)
+	return p.attempts[len(p.attempts)-1]
+}
+
+// addOldReceipt adds a row that is years old.
+func (p *Probe) addOldReceipt(id, state string) {
+	p.Helper()
+	p.Check(p.Insert("waybill_receipts", Row(id, state, "2001-01-01")))
+}
 
 func settlingWaits(p *Probe) {
 	ctx := p.Context()
@@ -29,7 +45,7 @@ func settlingWaits(p *Probe) {
 			settled <- committed
 		}()
 		for range 20 { // lets the other reach the lock
-			_, err := tx.Query(ctx, p.Dialect.Facts().SelectValues("1"))
+			_, err := tx.Query(ctx, "SELECT state FROM waybill_receipts WHERE id = '"+id+"'")
 			p.Check(err)
 		}
 		if commits {
@@ -53,7 +69,7 @@ func aTombstoneRefusesALateReceipt(p *Probe) {
 	_, err := receipts.Settle(ctx, frozen, receipts.Identity)
 	p.Check(err)
 	p.Check(receipts.Forget(ctx, []string{done, frozen}))
-	p.Expect("SELECT id FROM waybill_receipts WHERE id LIKE '"+p.prefix+"%'", frozen)
+	p.Expect("SELECT id FROM waybill_receipts WHERE id IN ('"+done+"', '"+frozen+"')", frozen)
 	if receipts.Write(ctx, p.Begin(), frozen) == nil {
 		p.Errorf("an attempt got its receipt after it was settled as not committed")
 	}
@@ -65,8 +81,8 @@ func openSQLHoldsUpNoReceipts(p *Probe) {
 	receipts := p.receipts()
 	p.Check(receipts.Begin(ctx, p.Begin(), p.attempt("slow")))
 	old, done := p.attempt("old"), p.attempt("taken")
-	p.Direct.Do("INSERT INTO waybill_receipts VALUES ('" + old + "', 'tombstone', '2001-01-01')")
-	p.Direct.Do("INSERT INTO waybill_receipts VALUES ('" + done + "', 'receipt', '2001-01-01')")
+	p.addOldReceipt(old, "tombstone")
+	p.addOldReceipt(done, "receipt")
 
 	others, err := p.connect(database.Settings{URL: p.URL}).Receipts(ctx) // which prunes old tombstones
 	p.Check(err)

@@ -11,7 +11,7 @@ import (
 func rehearse(p *Probe, name string, keyLength int, rows ...[]message.Value) (rehearsed database.Rehearsed) {
 	p.Helper()
 	if !p.Rehearses {
-		p.Skip("the target does not rehearse")
+		p.Skip("the server has no quick way to try rows")
 	}
 	p.Check(p.write(name, rows, func(writer database.TxWriter, table *database.Table) (err error) {
 		rehearsed, err = writer.Rehearse(p.Context(), database.Rehearsal{
@@ -26,7 +26,7 @@ func rehearse(p *Probe, name string, keyLength int, rows ...[]message.Value) (re
 }
 
 func aRehearsalNamesTheBadRows(p *Probe) {
-	parent := p.Table("id int PRIMARY KEY", "1")
+	parent := p.Table("id int NOT NULL PRIMARY KEY", "1")
 	name := p.Table("id int NOT NULL PRIMARY KEY, parent int CHECK (parent > 0), "+
 		"FOREIGN KEY (parent) REFERENCES "+parent+" (id)", "1, 1")
 	rows := [][]message.Value{
@@ -51,7 +51,7 @@ func aRehearsalNamesTheBadRows(p *Probe) {
 func aRehearsalTakesEveryType(p *Probe) {
 	for _, v := range values(p) {
 		rows := claimBoth(p, sourceOf(p, v))
-		copied := p.Table("id int, v " + v.column + " NULL")
+		copied := p.Table("id int, v " + v.Type + " NULL")
 		if refused := rehearse(p, copied, 0, rows[0][:2], rows[1][:2]).Refused; len(refused) > 0 {
 			p.Errorf("%v: %v", v, refused)
 		}

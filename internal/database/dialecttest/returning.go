@@ -53,7 +53,7 @@ func rowsAreFoundWithoutReturning(p *Probe) {
 // expectRowsReturned inserts rows that no one column tells apart, with twins among them, and then rows with a key.
 func expectRowsReturned(p *Probe, count int) {
 	if p.Identity == "" {
-		p.Skip("the target has no Identity")
+		p.Skip("the dialect knows of no identity columns")
 	}
 	numbered := p.Table("name varchar(9), n int, made int DEFAULT 7, id " + p.Identity)
 	keyed := p.Table("name varchar(9) NOT NULL, n int NOT NULL, made int DEFAULT 7, PRIMARY KEY (n, name)")
@@ -82,11 +82,11 @@ func expectRowsReturned(p *Probe, count int) {
 // everyTypeTellsRowsApart has nothing but the type's value to know a row by.
 func everyTypeTellsRowsApart(p *Probe) {
 	if p.Identity == "" {
-		p.Skip("the target has no Identity")
+		p.Skip("the dialect knows of no identity columns")
 	}
 	for _, v := range p.Values {
-		name := p.Table("v " + v.column + " NULL, id " + p.Identity)
-		p.Direct.Do("INSERT INTO " + name + " (v) VALUES (" + v.literal + ")")
+		name := p.Table("v " + v.Type + " NULL, id " + p.Identity)
+		p.Direct.Do("INSERT INTO " + name + " (v) VALUES (" + v.Literal + ")")
 		var read [][]message.Value
 		p.Check(p.DB.Read(p.Context(), func(tx *database.Tx) (err error) {
 			column := p.Describe(tx, name).Columns[:1]
@@ -98,7 +98,7 @@ func everyTypeTellsRowsApart(p *Probe) {
 		}))
 		stored, err := p.InsertReturning(name, []string{"id"}, Row("null"), read[0], Row("null"))
 		if err != nil || !slices.Equal(stored, []string{"2", "3", "4"}) {
-			p.Errorf("rows with %s in %s got the numbers %v: %v", v.literal, v.column, stored, err)
+			p.Errorf("rows with %s in %s got the numbers %v: %v", v.Literal, v.Type, stored, err)
 		}
 	}
 }

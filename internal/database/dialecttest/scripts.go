@@ -37,9 +37,9 @@ func aUsersCommitIsNoticed(p *Probe) {
 
 func eachTransactionSetsItsIsolation(p *Probe) {
 	if p.AskIsolation == "" {
-		p.Skip("the target has no AskIsolation")
+		p.Skip("the product cannot be asked for its level")
 	}
-	ask := strings.ReplaceAll(p.AskIsolation, "{table}", p.Table("n int"))
+	ask := OnTable(p.Table("n int"), p.AskIsolation)
 	levelAfter := func(start string) string {
 		for { // a server's view of its transactions may lag
 			response, _, err := p.Run(start + ask)

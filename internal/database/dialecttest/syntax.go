@@ -10,6 +10,9 @@ import (
 
 func urlsAreNotQuoted(p *Probe) {
 	p.needsServer()
+	if !strings.Contains(p.URL, "://") {
+		p.Skip("its address is not a URL")
+	}
 	scheme := p.Dialect.Facts().Schemes[0]
 	for _, rest := range []string{"user:open/sesame@host/db", "user:sesame@host:port/db", "user:sesame%@host/db"} {
 		_, err := p.Dialect.Locate(scheme+"://"+rest, "")
@@ -74,7 +77,7 @@ func rowsAge(p *Probe) {
 	tx := p.Begin()
 	p.Check(receipts.Write(p.Context(), tx, id))
 	p.Check(tx.Commit(p.Context()))
-	p.Direct.Do("INSERT INTO waybill_receipts VALUES ('" + id + "-old', 'receipt', '2001-01-01')")
+	p.addOldReceipt(p.attempt("aging-old"), "receipt")
 
 	tx = p.Begin()
 	table := p.Describe(tx, "waybill_receipts")

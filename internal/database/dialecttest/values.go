@@ -10,22 +10,21 @@ import (
 	"strings"
 
 	"github.com/waybill/waybill/internal/database"
+	"github.com/waybill/waybill/internal/database/sample"
 	"github.com/waybill/waybill/internal/message"
 )
 
-func (v Value) String() string { return v.column + " " + v.literal }
-
-func values(p *Probe) []Value {
+func values(p *Probe) []sample.Value {
 	if len(p.Values) == 0 {
-		p.Fatal("the target has no Values")
+		p.Fatal("the dialect has no sample values")
 	}
 	return p.Values
 }
 
 // eachText yields a column type and a text, in a steady order.
-func eachText(p *Probe, texts Texts) iter.Seq2[string, message.Value] {
+func eachText(p *Probe, texts sample.Texts) iter.Seq2[string, message.Value] {
 	if len(texts) == 0 {
-		p.Skip("the target has no such texts")
+		p.Skip("the dialect has no such samples")
 	}
 	return func(yield func(string, message.Value) bool) {
 		for _, columnType := range slices.Sorted(maps.Keys(texts)) {
@@ -39,8 +38,8 @@ func eachText(p *Probe, texts Texts) iter.Seq2[string, message.Value] {
 }
 
 // sourceOf creates a table whose row 1 has the value in the column v, and whose row 2 has NULL.
-func sourceOf(p *Probe, v Value) string {
-	return p.Table("id int PRIMARY KEY, v "+v.column+" NULL, state int", "1, "+v.literal+", 0", "2, NULL, 0")
+func sourceOf(p *Probe, v sample.Value) string {
+	return p.Table("id int NOT NULL PRIMARY KEY, v "+v.Type+" NULL, state int", "1, "+v.Literal+", 0", "2, NULL, 0")
 }
 
 // claimBoth returns the rows of sourceOf, and leaves them as they were.
@@ -55,8 +54,8 @@ func claimBoth(p *Probe, source string) [][]message.Value {
 // expectSame compares the different values of the column v in two tables, as the database has stored them.
 func expectSame(p *Probe, source, copied string) {
 	v := "v"
-	if p.Exactly != nil {
-		v = p.Exactly(v)
+	if p.Exactly != "" {
+		v = fmt.Sprintf(p.Exactly, v)
 	}
 	for _, id := range []string{"1", "2"} {
 		first := func(table string) string { return p.Dialect.Limit("SELECT "+v+" FROM "+table+" WHERE id = "+id, 1) }
@@ -67,11 +66,11 @@ func expectSame(p *Probe, source, copied string) {
 func everyTypeBothWays(p *Probe) {
 	for _, v := range values(p) {
 		source := sourceOf(p, v)
-		copied := p.Table("id int, v " + v.column + " NULL")
+		copied := p.Table("id int, v " + v.Type + " NULL")
 		rows := claimBoth(p, source)
 		got, null := rows[0][1], rows[1][1]
-		if got.Kind != v.kind || got.String() != v.text || null.Kind != message.Null {
-			p.Errorf("%v is read as %v, and NULL as %v; want kind %d and %q", v, got, null, v.kind, v.text)
+		if !v.IsReadAs(got) || null.Kind != message.Null {
+			p.Errorf("%v is read as %v, and NULL as %v; want kind %d and %q", v, got, null, v.Kind, v.Text)
 		}
 		if err := p.Insert(copied, rows[0][:2], rows[1][:2]); err != nil {
 			p.Errorf("%v: %v", v, err)
@@ -82,10 +81,10 @@ func everyTypeBothWays(p *Probe) {
 
 func everyTypeFindsItsRow(p *Probe) {
 	for _, v := range values(p) {
-		if v.inexact {
+		if v.Inexact {
 			continue
 		}
-		table := p.Table("v "+v.column+" NULL", v.literal)
+		table := p.Table("v "+v.Type+" NULL", v.Literal)
 		read, _, err := p.Run("SELECT v FROM " + table)
 		p.Check(err)
 		value := read.Sets[0].Rows[0][0]
@@ -99,11 +98,11 @@ func everyTypeFindsItsRow(p *Probe) {
 func everyTypeIsLoaded(p *Probe) {
 	for _, v := range values(p) {
 		source := sourceOf(p, v)
-		sent := cmp.Or(v.loaded, message.OfText(v.text)) // as a file has it
-		if v.kind == message.Bytes {
+		sent := cmp.Or(v.Loaded, message.OfText(v.Text)) // as a file has it
+		if v.Kind == message.Bytes {
 			sent = claimBoth(p, source)[0][1]
 		}
-		expectSame(p, source, load(p, v.column, sent, database.Reading{}))
+		expectSame(p, source, load(p, v.Type, sent, database.Reading{}))
 	}
 }
 

@@ -2,6 +2,7 @@ package dialecttest
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -12,7 +13,7 @@ import (
 
 func pollersClaimEachRowOnce(p *Probe) {
 	const rows, pollers = 10_000, 8
-	name := p.Table("id int PRIMARY KEY, state int")
+	name := p.Table("id int NOT NULL PRIMARY KEY, state int")
 	p.Direct.Do("CREATE INDEX " + name + "_ready ON " + name + " (state, id)")
 	var all [][]message.Value
 	for id := range rows {
@@ -82,9 +83,9 @@ func anExactClaimLeavesTheNextRows(p *Probe) {
 
 func aClaimEndsAtItsSize(p *Probe) {
 	if p.LongText == "" {
-		p.Skip("the target has no LongText")
+		p.Skip("the dialect knows of no type for long text")
 	}
-	name := p.Table("id int PRIMARY KEY, state int, body " + p.LongText)
+	name := p.Table("id int NOT NULL PRIMARY KEY, state int, body " + p.LongText)
 	huge, some := strings.Repeat("x", 2*claimBytes), strings.Repeat("x", claimBytes/4)
 	p.Check(p.Insert(name, Row("1", "0", huge), Row("2", "0", "null"), Row("3", "0", "small"), Row("4", "0", huge),
 		Row("5", "0", some), Row("6", "0", huge), Row("7", "0", "small")))
@@ -118,7 +119,7 @@ func wideRowsAreWritten(p *Probe) {
 
 func identityColumnsTakeValues(p *Probe) {
 	if p.Identity == "" {
-		p.Skip("the target has no Identity")
+		p.Skip("the dialect knows of no identity columns")
 	}
 	name := p.Table("name varchar(9), id " + p.Identity)
 	p.Check(p.Insert(name, Row("numbered")))
@@ -156,4 +157,37 @@ func upsertsUpdateOrInsert(p *Probe) {
 	p.Check(p.Upsert(name, 2, Row("1", "x", "5.25")))
 	p.ExpectFailure(p.Upsert(name, 2, Row("9", "x", "2.25", "7")), message.Rejected, "")
 	p.Expect("SELECT a, n FROM "+name+" ORDER BY a", "1|5.25 2|2.25")
+}
+
+func aLoadReplacesAndReadsBack(p *Probe) {
+	const count = 2500
+	ctx, name := p.Context(), p.Table("id int, amount decimal(9, 2), note varchar(20)", "-1, 0, 'old'")
+	tx, err := p.DB.Begin(ctx, database.Mode{Loading: true, Replacing: true})
+	p.Check(err)
+	defer tx.Rollback()
+	table := p.Describe(tx, name)
+	traits, err := tx.Catalog().Traits(ctx, table)
+	p.Check(err)
+	for _, statement := range traits.Clear {
+		_, err := tx.Exec(ctx, statement)
+		p.Check(err)
+	}
+
+	rows, balance := make([][]message.Value, count), map[string]int{}
+	for n := range rows {
+		rows[n] = Row(fmt.Sprint(n), fmt.Sprintf("%d.%02d", n/7, n%100), fmt.Sprint("line\t", n, ` \ "'`))
+	}
+	p.Check(fit(table, rows))
+	for _, row := range rows {
+		balance[database.CanonicalKey(table.Columns, row)]++
+	}
+	p.Check(tx.Writer().Append(ctx, table, table.Columns, rows, nil))
+	p.Check(tx.Scan(ctx, "SELECT "+database.ReadList(table.Columns)+" FROM "+traits.Steady, nil,
+		func(row []message.Value) { balance[database.CanonicalKey(table.Columns, row)]-- }))
+	p.Check(tx.Commit(ctx))
+	maps.DeleteFunc(balance, func(_ string, n int) bool { return n == 0 })
+	if len(balance) > 0 {
+		p.Errorf("%d rows were sent and not read back, or read back and not sent", len(balance))
+	}
+	p.Expect("SELECT count(*) FROM "+name, fmt.Sprint(count))
 }

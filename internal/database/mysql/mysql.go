@@ -95,6 +95,7 @@ func (dialect) Connect(ctx context.Context, at database.Address) (*database.Sess
 		Writer:   w,
 		Scripts:  scripts{c},
 		Routines: routines{c},
+		Samples:  c.samples,
 		Evict:    c.holderLock.evict,
 		Rehearse: rehearser{w}.rehearse,
 	}, nil

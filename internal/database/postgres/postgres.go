@@ -101,6 +101,7 @@ func (dialect) Connect(ctx context.Context, at database.Address) (*database.Sess
 		Writer:   writer{c},
 		Scripts:  userSQL,
 		Routines: routines{c},
+		Samples:  c.samples,
 		Evict:    c.evict,
 		Rehearse: c.rehearse,
 		Stream:   writer{c}.stream,

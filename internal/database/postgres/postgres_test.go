@@ -2,11 +2,13 @@ package postgres_test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/waybill/waybill/internal/database/dialecttest"
 	"github.com/waybill/waybill/internal/database/postgres"
+	"github.com/waybill/waybill/internal/database/sample"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/testkit/testdb"
 )
@@ -24,98 +26,17 @@ func TestConformance(t *testing.T) {
 	dialecttest.Run(t, func(t *testing.T) dialecttest.Target {
 		db := testdb.Postgres(t).Exec(oddSettings, "CREATE DOMAIN cents AS numeric(10, 2)")
 		return dialecttest.Target{
-			Dialect:      postgres.Dialect,
-			URL:          db.URL,
-			Direct:       db,
-			MissingURL:   strings.Replace(db.URL, "/test", "/gone", 1),
-			Identity:     "int GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
-			Rehearses:    true,
-			LongText:     "text",
-			RaiseOn:      db.RaiseOn,
-			AskIsolation: "SHOW transaction_isolation",
-			SetIsolation: "SET default_transaction_isolation = serializable",
-			Values:       values,
-			Exactly:      db.Exactly,
-			Altered:      altered,
-			Rounded:      rounded,
-			Respelt:      respelt,
+			Dialect:    postgres.Dialect,
+			URL:        db.URL,
+			Direct:     db,
+			MissingURL: strings.Replace(db.URL, "/test", "/gone", 1),
+			More: func(set *sample.Set) {
+				set.Values = append(slices.Clip(set.Values),
+					sample.Holds("timestamptz", "'2024-03-01 10:00:00+00'", message.Instant, "2024-03-01T15:30:00+05:30"))
+				set.Altered = set.Altered.With(sample.Texts{"cents": {"0.001"}})
+			},
 		}
 	})
-}
-
-var values = []dialecttest.Value{
-	dialecttest.Holds("bigint", "-9223372036854775808", message.Number, "-9223372036854775808"),
-	dialecttest.Holds("numeric(18, 2)", "264.90", message.Number, "264.90"),
-	dialecttest.Holds("numeric", "0.000000000000000000000000000000000000000123",
-		message.Number, "0.000000000000000000000000000000000000000123"),
-	dialecttest.Holds("numeric", "'NaN'", message.Text, "NaN"),
-	dialecttest.Holds("money", "92233720368547758.07", message.Number, "92233720368547758.07").WithoutEquals(),
-	dialecttest.Holds("real", "0.1", message.Float, "0.1").WithoutEquals(),
-	dialecttest.Holds("double precision", "1.7976931348623157e308", message.Float, "1.7976931348623157e+308"),
-	dialecttest.Holds("double precision", "'-Infinity'", message.Text, "-Infinity"),
-	dialecttest.Holds("boolean", "false", message.Bool, "false"),
-	dialecttest.Holds("text", `E'a\tb\\N\r\n\\. Müller 東京'`, message.Text, "a\tb\\N\r\n\\. Müller 東京"),
-	dialecttest.Holds("text", "''", message.Text, ""),
-	dialecttest.Holds("char(4)", "'ab'", message.Text, "ab  "),
-	dialecttest.Holds("bytea", `'\x00ff5c'`, message.Bytes, "AP9c"),
-	dialecttest.Holds("bytea", "''", message.Bytes, ""),
-	dialecttest.Holds("date", "'2024-02-29'", message.Date, "2024-02-29"),
-	dialecttest.Holds("date", "'0044-03-15 BC'", message.Text, "0044-03-15 BC"),
-	dialecttest.Holds("time", "'23:59:59.999999'", message.Time, "23:59:59.999999"),
-	dialecttest.Holds("timestamp", "'2024-03-31 02:30:00.5'", message.Timestamp, "2024-03-31T02:30:00.5"),
-	dialecttest.Holds("timestamp", "'infinity'", message.Text, "infinity"),
-	dialecttest.Holds("timestamptz", "'2024-03-01 10:00:00+00'", message.Instant, "2024-03-01T15:30:00+05:30"),
-	dialecttest.Holds("timestamptz", "'1800-01-01 00:00:00+00'", message.Instant, "1800-01-01T00:00:00Z"),
-	dialecttest.Holds("interval(0)", "'1 day 2 hours'", message.Text, "P1DT2H"),
-	dialecttest.Holds("uuid", "'00112233-4455-6677-8899-aabbccddeeff'",
-		message.Text, "00112233-4455-6677-8899-aabbccddeeff"),
-	dialecttest.Holds("jsonb", `'{"a": 1.10}'`, message.Text, `{"a": 1.10}`),
-	dialecttest.Holds("numeric(4, 1)[]", "'{1.5,NULL}'", message.Text, "{1.5,NULL}"),
-	dialecttest.Holds("inet", "'192.0.2.0/24'", message.Text, "192.0.2.0/24"),
-}
-
-var altered = dialecttest.Texts{
-	"numeric(10, 2)":  {"1.005"},
-	"numeric(5, -2)":  {"150"},
-	"money":           {"1.005"},
-	"real":            {"16777217"},
-	"varchar(3)":      {"abc   "},
-	"timestamp(0)":    {"2024-01-01 00:00:00.6"},
-	"timestamptz":     {"2024-01-01 00:00:00.1234567Z"},
-	"date":            {"2024-01-01 10:00", "0044-03-15 10:00:00 BC"},
-	"name":            {strings.Repeat("n", 64)},
-	"numeric(4, 1)[]": {"{1.5,\"2.25\"}"},
-	"interval(0)":     {"1.5 seconds"},
-	"cents":           {"0.001"},
-	"oid":             {"-1"},
-	"interval":        {"7", "0.1234567 seconds"},
-	"timetz":          {"2024-01-01 10:00"},
-	"daterange":       {"[2024-01-01 10:00,)"},
-	"daterange[]":     {`{"[2024-01-01 10:00,)"}`},
-	"jsonb":           {`[{"a": {"b": 1, "\u0062": 2}}]`},
-	"uuid":            {"X00112233-4455-6677-8899-aabbccddeeffX"},
-}
-
-var rounded = dialecttest.Texts{
-	"numeric(10, 2)":  {"1.005"},
-	"real":            {"16777217"},
-	"varchar(3)":      {"abcd"},
-	"numeric(4, 1)[]": {"{2.25}"},
-	"interval(0)":     {"1.5 seconds"},
-}
-
-var respelt = dialecttest.Texts{
-	"uuid":          {"{00112233-4455-6677-8899-AABBCCDDEEFF}"},
-	"jsonb":         {`{"b":1,  "a":2}`},
-	"interval":      {"36 hours"},
-	"inet":          {"2001:DB8:0::1"},
-	"int[]":         {"{ 1, 2 }"},
-	"timestamptz":   {"2024-07-01 12:00", "2024-07-01T12:00:00-08:00"},
-	"numeric(9, 4)": {"-0"},
-	"char(5)":       {"ab "},
-	"float8":        {"1E3"},
-	"time":          {"08:30"},
-	"boolean":       {"Y"},
 }
 
 func TestAnUnverifiedServerIsWarnedOf(t *testing.T) {
@@ -160,7 +81,7 @@ func TestValuesForASequenceAreWarnedOf(t *testing.T) {
 
 func TestAUsersSQLAltersNoParameter(t *testing.T) {
 	p := onServer(t)
-	p.Altered = altered
+	p.WithSamples()
 	dialecttest.ExpectCheckedParameters(p, "ALTER price TYPE",
 		"numeric(10, 2)", "real", "varchar(3)", "timestamp(0)", "timestamptz", "numeric(4, 1)[]", "jsonb")
 

@@ -56,6 +56,7 @@ func (dialect) Connect(ctx context.Context, at database.Address) (*database.Sess
 		Catalog: catalog{c},
 		Writer:  writer{kit.StandardWriter{Dialect: Dialect, Conn: c}, c},
 		Scripts: scripts{c},
+		Samples: c.samples,
 	}, nil
 }
 

@@ -58,6 +58,7 @@ func (dialect) Connect(ctx context.Context, at database.Address) (*database.Sess
 		Writer:   writer{conn: c, noRowLocks: map[string]bool{}},
 		Scripts:  scripts{c, newTargetFinder(c)},
 		Routines: routines{c},
+		Samples:  c.samples,
 		Evict:    func(ctx context.Context, holder string) error { return evict(ctx, c, holder) },
 	}, nil
 }
