@@ -19,7 +19,7 @@ const largeFile = 1 << 20
 // at a time then gives what to match the root would.
 func (s *Schema) isListOfLines() bool {
 	return s.RepeatsRecords() && s.root.delimiter.isLineEnd() && s.root.order != prefix && !s.blankLinesMatter &&
-		s.root.content.isEndless() && !s.root.content.needsSeveral()
+		s.root.content.isEndless() && !s.root.content.needsSeveral() && !s.root.content.hasRivalRuns()
 }
 
 func (p *part) isEndless() bool {
@@ -28,6 +28,25 @@ func (p *part) isEndless() bool {
 
 func (p *part) needsSeveral() bool {
 	return p.least > 1 || slices.ContainsFunc(p.members, (*part).needsSeveral)
+}
+
+// hasRivalRuns reports whether a choice has an alternative that repeats, and so would keep a line which, taken by
+// itself, may go to another.
+func (p *part) hasRivalRuns() bool {
+	return p.kind == choice && slices.ContainsFunc(p.members, (*part).repeatsWithin) && !differByTags(p.members) ||
+		slices.ContainsFunc(p.members, (*part).hasRivalRuns)
+}
+
+// differByTags reports whether no line can have the tags of two of them. A group has none.
+func differByTags(parts []*part) bool {
+	for i, a := range parts {
+		for _, b := range parts[:i] {
+			if a.tagOffset != b.tagOffset || strings.HasPrefix(a.tag, b.tag) || strings.HasPrefix(b.tag, a.tag) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // needsNoTree reports whether a file is one message, which nothing at the port looks into.
@@ -40,7 +59,7 @@ func (s schemas) needsNoTree(port *codec.Port, file *message.Document) bool {
 // file has a fault, or no record, of which a reading of the whole can tell more.
 func streamed(file *message.Document, options Options) (*message.Document, frame) {
 	options.Debatch = true
-	root := wrapperOf(options.Schema.Root())
+	root := wrapperOf(options.Schema)
 	open := func() *xmlOfRecords {
 		return &xmlOfRecords{
 			records: NewReader(codec.Text(file), options),
@@ -57,7 +76,7 @@ func streamed(file *message.Document, options Options) (*message.Document, frame
 	}
 	return &message.Document{
 		Format:  message.XML,
-		DocType: xmldoc.TypeOf(root.name),
+		DocType: xmldoc.TypeOf(options.Schema.Root()),
 		Size:    size,
 		Open:    func() io.Reader { return open() },
 	}, frame{records.header, records.trailer}
@@ -65,21 +84,24 @@ func streamed(file *message.Document, options Options) (*message.Document, frame
 
 // A wrapper writes records as they stand inside their root, whose namespace decides what they have to declare.
 type wrapper struct {
-	name       xml.Name
+	schema     *Schema
 	start, end string
 }
 
-func wrapperOf(name xml.Name) wrapper {
-	root := xml.NewDocument().AppendElement(name)
+func wrapperOf(schema *Schema) wrapper {
+	root := xml.NewDocument().AppendElement(schema.Root())
 	root.AppendText("\n")
 	text, _ := xml.Append(nil, root.Node) // a record's name would be refused too
 	start, end, _ := strings.Cut(string(text), "\n")
-	return wrapper{name, start, end}
+	return wrapper{schema, start, end}
 }
 
 func (w wrapper) write(to *bytes.Buffer, record *xml.Node) error {
 	defer record.Release()
-	root := xml.NewDocument().AppendElement(w.name)
+	if w.schema.leavesOut(record) {
+		return nil
+	}
+	root := xml.NewDocument().AppendElement(w.schema.Root())
 	defer root.Release()
 	root.AppendCopy(record)
 	text, err := xml.Append(to.AvailableBuffer(), root.Node)

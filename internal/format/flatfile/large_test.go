@@ -18,10 +18,14 @@ func TestAFileThatIsStreamedGivesTheXMLOfItsWholeTree(t *testing.T) {
 		pairs, orders, rec("R", infixLines, rec("L"+many, by(","), pair...)), rec("R", lines, kinds),
 		rec("R", infixLines, kinds),
 	}
-	for _, namespaces := range []string{"", `targetNamespace="urn:r"`,
-		`targetNamespace="urn:r" elementFormDefault="qualified"`} {
+	for _, kind := range []struct{ namespaces, info string }{
+		{},
+		{namespaces: `targetNamespace="urn:r"`},
+		{namespaces: `targetNamespace="urn:r" elementFormDefault="qualified"`},
+		{info: `suppress_empty_nodes="true"`},
+	} {
 		for _, root := range roots {
-			schema, err := loadFiles(t, map[string]string{"app/main.xsd": xsd(namespaces, flat(""), root)})
+			schema, err := loadFiles(t, map[string]string{"app/main.xsd": xsd(kind.namespaces, flat(kind.info), root)})
 			if err != nil || !schema.isListOfLines() {
 				t.Fatalf("%s is no list of lines: %v", root, err)
 			}
@@ -59,6 +63,20 @@ func TestRecordsThatAreCountedAreNotStreamed(t *testing.T) {
 	for _, occurs := range []string{` maxOccurs="9"`, ` minOccurs="2"` + many} {
 		if load(t, "", rec("R", lines, rec("L"+occurs, by(","), pair...))).isListOfLines() {
 			t.Errorf("records with%s could be streamed past that", occurs)
+		}
+	}
+}
+
+func TestARunOfRecordsThatAnotherCouldCutShortIsNotStreamed(t *testing.T) {
+	first := rec("H", tag("HI")+by("|"), fld("id"))
+	for _, run := range []string{
+		rec("L"+many, by("|"), fld("text")),
+		rec("L"+many, tag("H")+by("|"), fld("text")),
+		rec("L"+many, tag("I")+`tag_offset="1" `+positional, fld("text", wide(4))),
+		group("sequence"+many, rec("L", by("|"), fld("text"))),
+	} {
+		if load(t, "", rec("R", lines, group("choice"+many, first, run))).isListOfLines() {
+			t.Errorf("a line in a run of %s could be streamed as another record", run)
 		}
 	}
 }

@@ -14,8 +14,7 @@ func (p *parser) trees(place cursor, apart bool) []Document {
 		if e.part == nil {
 			closed := open
 			open = xml.Edit(open.Parent())
-			if p.schema.suppressEmpty && open.Kind() != xml.Document && closed.FirstChild() == nil &&
-				closed.FirstAttribute() == nil {
+			if open.Kind() != xml.Document && p.schema.leavesOut(closed.Node) {
 				closed.Remove()
 			}
 			continue
@@ -43,4 +42,9 @@ func (p *parser) trees(place cursor, apart bool) []Document {
 		node.SetColumn(place.column)
 	}
 	return documents
+}
+
+// leavesOut reports whether a record that is no document's root is suppressed.
+func (s *Schema) leavesOut(record *xml.Node) bool {
+	return s.suppressEmpty && record.FirstChild() == nil && record.FirstAttribute() == nil
 }
