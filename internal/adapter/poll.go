@@ -24,6 +24,9 @@ type PollAttempt struct {
 	// Due, in the first poll of a scheduled run, is the time that the run is for. A source that makes one message of a
 	// poll then makes one even of no rows.
 	Due time.Time
+	// Preparing says that no run is due, and that a source whose Traits.Prepares is set is to bring no batch.
+	// It is asked again until it gives no Idle.Next.
+	Preparing bool
 
 	Store StoreFunc
 	// Seen finds the kept entry of this port that has that fingerprint, by which a redelivery is recognised.

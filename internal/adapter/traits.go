@@ -38,6 +38,10 @@ type Traits struct {
 	Documents bool
 	// Exclusive says that only one host can poll it at a time.
 	Exclusive bool
+	// Watermark is the column by which it finds the rows that have changed, if it marks none.
+	Watermark string
+	// Prepares says that it must see how its place stands at the start, and cannot leave that to a schedule's first run.
+	Prepares bool
 	// Selective says that it leaves some of its place alone, so sending there need not feed it.
 	Selective bool
 	// TakesFile reports whether it would take a file of that name.
@@ -110,6 +114,8 @@ type DatabaseUse struct {
 // A Family is a table with those of its children, as the settings name them.
 type Family struct {
 	Table string
+	// ResultSet, in place of Table, is the number of one of a query's.
+	ResultSet *int
 	// Each says which part of a document a child's rows are, if they are a list.
 	Each     string
 	Children []Family

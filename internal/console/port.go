@@ -16,6 +16,9 @@ type portPage struct {
 	Families []adapter.Family
 	Causes   []box.Cause
 	Latest   []box.Found
+
+	HasWatermark bool
+	Watermark    string
 }
 
 func showPort(r *request) error {
@@ -31,6 +34,7 @@ func showPort(r *request) error {
 	}
 	page := portPage{portView: s.All[i], Diagram: mark(r.operator.Outline(name), box.Whereabouts{}, "")}
 	page.Families = r.operator.Families(name)
+	page.Watermark, page.HasWatermark = r.operator.Watermark(name)
 	for _, link := range r.operator.App.Flow().Links() {
 		if link.To == name {
 			page.From = append(page.From, link.From)

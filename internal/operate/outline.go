@@ -44,9 +44,21 @@ func (o Operator) Families(name string) []adapter.Family {
 
 func shown(families []adapter.Family, show func(string) string) (all []adapter.Family) {
 	for _, f := range families {
-		all = append(all, adapter.Family{Table: show(f.Table), Each: show(f.Each), Children: shown(f.Children, show)})
+		f.Table, f.Each, f.Children = show(f.Table), show(f.Each), shown(f.Children, show)
+		all = append(all, f)
 	}
 	return all
+}
+
+// Watermark reports whether a port polls by a watermark. The column is "" if it may not be shown.
+func (o Operator) Watermark(name string) (column string, has bool) {
+	if port := o.App.ReceivePort(name); port != nil {
+		column = port.Source.Traits().Watermark
+	}
+	if column == "" {
+		return "", false
+	}
+	return o.asWritten()(column), true
 }
 
 // asWritten lets through only text that stands so in the app's file: any other may hold the value of a ${SECRET}.

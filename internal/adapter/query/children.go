@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waybill/waybill/internal/adapter"
 	"github.com/waybill/waybill/internal/database"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/setting"
@@ -36,6 +37,26 @@ func numbersOf(children ChildSets) (numbers []int) {
 		numbers = append(append(numbers, child.Value.ResultSet), numbersOf(child.Value.Children)...)
 	}
 	return numbers
+}
+
+// families returns a source's Traits.Families.
+func (s *SourceSettings) families() []adapter.Family {
+	if len(s.Children) == 0 {
+		return nil
+	}
+	parents := 0
+	for slices.Contains(numbersOf(s.Children), parents) {
+		parents++
+	}
+	return []adapter.Family{{ResultSet: &parents, Children: familiesOf(s.Children)}}
+}
+
+func familiesOf(children ChildSets) (families []adapter.Family) {
+	for _, child := range children {
+		families = append(families,
+			adapter.Family{ResultSet: &child.Value.ResultSet, Each: child.Name, Children: familiesOf(child.Value.Children)})
+	}
+	return families
 }
 
 // A misfitError says that a poll's result sets do not fit together as its port's children say.

@@ -78,6 +78,7 @@ func (s *source) Traits() adapter.Traits {
 	return adapter.Traits{
 		Address:    addressOf(s.DB, s.settings.Poll),
 		Databases:  rightsOfSQL(s.DB, s.port),
+		Families:   s.settings.families(),
 		Guarantee:  s.Guarantee(),
 		Shapes:     s.shapes,
 		Simulation: s.simulation,

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waybill/waybill/internal/adapter"
 	"github.com/waybill/waybill/internal/database"
 	"github.com/waybill/waybill/internal/message"
 	"github.com/waybill/waybill/internal/setting"
@@ -63,6 +64,22 @@ func tableNames(children ChildTables) (names []string) {
 		names = append(append(names, child.Value.Name), tableNames(child.Value.Children)...)
 	}
 	return names
+}
+
+// families returns a source's Traits.Families.
+func (s *SourceSettings) families() []adapter.Family {
+	if len(s.Children) == 0 {
+		return nil
+	}
+	return []adapter.Family{{Table: s.Name, Children: familiesOf(s.Children)}}
+}
+
+func familiesOf(children ChildTables) (families []adapter.Family) {
+	for _, child := range children {
+		families = append(families,
+			adapter.Family{Table: child.Value.Name, Each: child.Name, Children: familiesOf(child.Value.Children)})
+	}
+	return families
 }
 
 // A childPlan is a ChildTable matched with its table as it is now.

@@ -17,6 +17,8 @@ type cursor struct {
 	// Seeding says that the rows which were there at the start are still being noted. Seeded is the last one's key.
 	Seeding bool     `json:"seeding,omitempty"`
 	Seeded  position `json:"seeded,omitempty"`
+	// OwesMessage says that a scheduled run has found nothing so far, and is to make a message even of no rows.
+	OwesMessage bool `json:"owes_message,omitempty"`
 }
 
 func watermarkScope(p *plan) string {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/waybill/waybill/internal/box"
+	"github.com/waybill/waybill/internal/operate"
 	"github.com/waybill/waybill/internal/testkit/rig"
 	"github.com/waybill/waybill/internal/testkit/testdb"
 )
@@ -90,6 +91,42 @@ func TestStartingNowPublishesOnlyWhatChangesLater(t *testing.T) {
 		r.Host.Drain()
 		r.Target.Expect(allChanges, "0|late 2000|n2000")
 	})
+}
+
+func pollOnSchedule(r *rig.Rig, portKeys, tableKeys, send string) {
+	r.Config.Ports([]string{`orders: {schedule: "0 0 29 2 *", ` + portKeys +
+		"table: {connection: source, name: orders, columns: [id, name], key: id, " + tableKeys + "}}"}, send)
+}
+
+func fireOrders(r *rig.Rig) {
+	r.Operator.With(func(o operate.Operator) { r.Check(o.Fire(r.Context(), "orders")) })
+}
+
+func TestStartingNowDoesNotWaitForASchedule(t *testing.T) {
+	r := rig.SQLite(t, 2100)
+	pollOnSchedule(r, "", "watermark: changed, start: now", rig.ToCopies)
+	r.Host.Drain()
+	r.Source.Exec("UPDATE orders SET changed = " + stamp + " WHERE id = 2000")
+	r.Host.Drain()
+	r.Target.Expect(allChanges, "")
+	fireOrders(r)
+	r.Host.Drain()
+	r.Target.Expect(allChanges, "2000|n2000")
+}
+
+func TestARunIsAnEmptyMessageOnlyIfNoSweepFindsAChange(t *testing.T) {
+	r := rig.SQLite(t, 2100)
+	pollOnSchedule(r, "debatch: false, ", "watermark: id, batch: 5000", "out: {from: orders, file: {dir: out}}")
+	expectAfterRun := func(messages int64) {
+		t.Helper()
+		fireOrders(r)
+		r.Host.Drain()
+		r.Box.ExpectCounts("orders", box.Counts{Received: messages, Delivered: messages})
+	}
+	expectAfterRun(1)
+	r.Source.Exec("INSERT INTO orders (id, name) VALUES (0, 'late')")
+	expectAfterRun(2)
+	expectAfterRun(3)
 }
 
 func TestRowsThatShareAKeyAreSuspendedOnce(t *testing.T) {

@@ -42,6 +42,7 @@ func (s *source) Traits() adapter.Traits {
 	return adapter.Traits{
 		Places:     placesOf(s.DB, s.settings.Name),
 		Databases:  []adapter.DatabaseUse{{DB: s.DB, Advice: advice}},
+		Families:   s.settings.families(),
 		Guarantee:  s.guarantee(),
 		Shapes:     s.batches.shapesBy(s.settings),
 		Simulation: sourceSimulator{s.settings, s.batches}.simulation,

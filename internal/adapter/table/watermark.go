@@ -35,6 +35,9 @@ func (s *watermarkSource) Traits() adapter.Traits {
 		Shapes:     s.batches.shapesBy(s.settings),
 		Simulation: sourceSimulator{s.settings, s.batches}.simulation,
 		Pace:       adapter.Pace{Empty: s.settings.Every},
+		Families:   s.settings.families(),
+		Watermark:  s.settings.Watermark,
+		Prepares:   s.settings.StartsAt == "now",
 		Exclusive:  true,
 		Selective:  s.settings.Where != "",
 	}
@@ -100,10 +103,11 @@ func (s *watermarkSource) pollAtMost(
 		}
 		changes.most = limit
 		at := cursorOf(stored, p)
+		at.OwesMessage = s.batches.wantsEmpty(attempt) || (at.OwesMessage && s.batches.whole)
 		if at.Seeding {
 			polled, err = seed(ctx, changes, at)
-		} else {
-			polled, err = s.follow(ctx, attempt, changes, at)
+		} else if !attempt.Preparing {
+			polled, err = s.follow(ctx, changes, at)
 		}
 		return err
 	})
@@ -136,7 +140,7 @@ func seed(ctx context.Context, changes *changeReader, at cursor) (polled adapter
 
 // follow looks beyond the head and, if that leaves room, at one page of a sweep.
 func (s *watermarkSource) follow(
-	ctx context.Context, attempt adapter.PollAttempt, changes *changeReader, at cursor,
+	ctx context.Context, changes *changeReader, at cursor,
 ) (polled adapter.Polled, _ error) {
 	head, err := changes.gather(ctx, changes.oldestFirst(), at.Head, changes.most)
 	if err != nil {
@@ -155,32 +159,39 @@ func (s *watermarkSource) follow(
 	if head.last != nil {
 		at.Head = head.last
 	}
-	if head.last != nil || len(rows) > 0 {
-		polled.Reached = &adapter.Reached{Cursor: at.String(), Versions: versions}
+	if len(rows) == 0 {
+		keepSweep()
+		return s.foundNothing(changes.plan, at, head), nil
 	}
 
-	switch {
-	case len(rows) > 0:
-		polled.Batch = s.batches.batchOf(changes.plan, "", changes.columns, rows)
-		childBytes, err := addChildren(ctx, changes.tx, changes.plan, polled.Batch)
-		if err != nil {
-			return adapter.Polled{}, err
-		}
-		if !s.batches.whole {
-			s.sizer.noteRows(rows, childBytes)
-		}
-	case s.batches.wantsEmpty(attempt):
-		polled.Batch = s.batches.empty(changes.plan)
-	default:
-		keepSweep()
-		if !head.isLast || s.sweeps.hasMoreToDo() {
-			polled.Idle.Next = clock.Now()
-		}
-		return polled, nil
+	at.OwesMessage = false
+	polled.Reached = &adapter.Reached{Cursor: at.String(), Versions: versions}
+	polled.Batch = s.batches.batchOf(changes.plan, "", changes.columns, rows)
+	childBytes, err := addChildren(ctx, changes.tx, changes.plan, polled.Batch)
+	if err != nil {
+		return adapter.Polled{}, err
+	}
+	if !s.batches.whole {
+		s.sizer.noteRows(rows, childBytes)
 	}
 	polled.Commit = func(context.Context) ([]adapter.Result, error) {
 		keepSweep()
 		return nil, nil
 	}
 	return polled, nil
+}
+
+// foundNothing makes a run's empty message only once there is nowhere left to look.
+func (s *watermarkSource) foundNothing(p *plan, at cursor, head page) (polled adapter.Polled) {
+	hasMoved := head.last != nil || at.OwesMessage
+	if !head.isLast || s.sweeps.hasMoreToDo() {
+		polled.Idle.Next = clock.Now()
+	} else if at.OwesMessage {
+		at.OwesMessage, polled.Batch = false, s.batches.empty(p)
+		polled.Commit = func(context.Context) ([]adapter.Result, error) { return nil, nil }
+	}
+	if hasMoved {
+		polled.Reached = &adapter.Reached{Cursor: at.String()}
+	}
+	return polled
 }

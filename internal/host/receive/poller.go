@@ -54,7 +54,7 @@ func (p *poll) end() {
 
 // next returns a poll that is done. It believes one that began early only if that brought rows: the one before it may
 // have been in its way.
-func (pr *poller) next(ctx context.Context, due time.Time, room int) *poll {
+func (pr *poller) next(ctx context.Context, run *run, room int) *poll {
 	if p := pr.ahead; p != nil {
 		<-p.done
 		if p.Batch != nil {
@@ -63,13 +63,13 @@ func (pr *poller) next(ctx context.Context, due time.Time, room int) *poll {
 		}
 		pr.dropAhead()
 	}
-	p := pr.begin(ctx, false, due, room)
+	p := pr.begin(ctx, false, run, room)
 	<-p.done
 	return p
 }
 
 func (pr *poller) beginAhead(ctx context.Context, room int) {
-	pr.ahead = pr.begin(ctx, true, time.Time{}, room)
+	pr.ahead = pr.begin(ctx, true, nil, room)
 }
 
 func (pr *poller) dropAhead() {
@@ -79,7 +79,8 @@ func (pr *poller) dropAhead() {
 	}
 }
 
-func (pr *poller) begin(ctx context.Context, early bool, due time.Time, room int) *poll {
+// begin takes the run that the poll is for, or nil.
+func (pr *poller) begin(ctx context.Context, early bool, run *run, room int) *poll {
 	p := &poll{
 		source:  pr.source,
 		attempt: box.Attempt{ID: uuid.NewString(), Queue: pr.worker.Queue},
@@ -96,7 +97,6 @@ func (pr *poller) begin(ctx context.Context, early bool, due time.Time, room int
 		ID:     p.attempt.ID,
 		Early:  early,
 		Room:   room,
-		Due:    due,
 		Store:  link.Store(pr.Box, pr.worker),
 		Seen:   pr.seen,
 		Known:  pr.Box,
@@ -109,6 +109,9 @@ func (pr *poller) begin(ctx context.Context, early bool, due time.Time, room int
 		Pending: func(ctx context.Context) (func(message.Key) (adapter.Earlier, bool), error) {
 			return pr.pending.snapshot(ctx, pr.Box, pr.port.Name)
 		},
+	}
+	if run != nil {
+		attempt.Due, attempt.Preparing = run.due, run.prepares
 	}
 	go func() {
 		defer close(p.done)

@@ -85,7 +85,7 @@ func Add(env Env, port *app.ReceivePort, identity string) {
 		r.exports.pace = adapter.Pace{} // each run is an export of its own
 		r.timetable = &timetable{
 			box: env.Box, port: port.Name, schedule: port.Schedule, log: r.worker.Log,
-			isOnePoll: !traits.Pace.PollsAgainAtOnce(), availableSince: env.Began,
+			isOnePoll: !traits.Pace.PollsAgainAtOnce(), mustPrepare: traits.Prepares, availableSince: env.Began,
 		}
 	}
 	r.poller = &poller{Env: env, port: port, worker: r.worker, source: r.source, recent: r.exports.recent}
@@ -174,16 +174,12 @@ func (r *receiver) untilPoll(ctx context.Context, backlog box.Backlog) (run *run
 }
 
 func (r *receiver) poll(ctx context.Context, run *run, backlog box.Backlog) error {
-	var due time.Time
-	if run != nil {
-		due = run.due
-	}
 	defer r.Room.Ask(r.lastWeight, r.Pool.Stopping()).GiveBack()
 	if r.Pool.IsFlushing() {
 		return nil
 	}
 	mostRows := r.pacer.room(backlog)
-	p := r.poller.next(ctx, due, mostRows)
+	p := r.poller.next(ctx, run, mostRows)
 	defer p.end()
 	r.worker.Surge.Set(p.Full)
 	if p.err != nil {

@@ -27,6 +27,8 @@ type timetable struct {
 	log      *slog.Logger
 	// isOnePoll says that a run ends with its first batch.
 	isOnePoll bool
+	// mustPrepare says that the source is still to be asked with PollAttempt.Preparing.
+	mustPrepare bool
 
 	// availableSince is since when the port could have run. It is zero while the port is stopped.
 	availableSince time.Time
@@ -36,6 +38,8 @@ type timetable struct {
 type run struct {
 	// due is zero if the run has begun already.
 	due time.Time
+	// prepares says that it is no run, and only lets the source see how its place stands.
+	prepares bool
 	// after is the port's checkpoint once the poll is done.
 	after box.Checkpoint
 }
@@ -66,6 +70,8 @@ func (t *timetable) current(ctx context.Context) (*run, *worker.Idle, error) {
 	r.after.Running = !t.isOnePoll
 	switch next := t.schedule.Next(at.Through); {
 	case at.Running && !t.isOnePoll:
+	case t.mustPrepare:
+		r = &run{prepares: true, after: at}
 	case requests > at.Served:
 		r.due = t.schedule.InZone(now)
 		r.after.Served++
@@ -101,6 +107,10 @@ func later(a, b time.Time) time.Time {
 // foundNothing ends a run, unless more is to come: a file that is still being written, or rows behind pending ones.
 // sawAll says that nothing has been delivered since the poll began.
 func (t *timetable) foundNothing(ctx context.Context, r *run, idle adapter.Idle, sawAll bool) error {
+	if r.prepares {
+		t.mustPrepare = !idle.Next.IsZero()
+		return nil
+	}
 	goesOn := !idle.Next.IsZero() || (idle.Held && !sawAll)
 	if idle.Held && !goesOn {
 		pending, err := t.box.Pending(ctx, t.port)
