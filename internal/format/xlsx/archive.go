@@ -16,6 +16,7 @@ import (
 	"github.com/richardlehane/mscfb"
 
 	"github.com/waybill/waybill/internal/message"
+	"github.com/waybill/waybill/internal/zipfile"
 )
 
 // The limits of a workbook, unpacked.
@@ -35,8 +36,8 @@ func openArchive(document *message.Document) (*archive, error) {
 	if err := refuseOldContainer(document); err != nil {
 		return nil, err
 	}
-	reader, err := zip.NewReader(document.ReaderAt(), document.Size)
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // a name is only text here
+	reader, err := zipfile.Open(document.ReaderAt(), document.Size)
+	if err != nil {
 		return nil, reject(fmt.Errorf("it is not a whole .xlsx workbook (%w); have it sent again or, "+
 			"if it is text or HTML under that name, save it as a workbook in Excel", err))
 	}

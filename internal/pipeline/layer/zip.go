@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"github.com/waybill/waybill/internal/message"
+	"github.com/waybill/waybill/internal/zipfile"
 )
 
 type zipLayer struct{}
@@ -23,8 +24,8 @@ func (zipLayer) Extension() string   { return ".zip" }
 func (zipLayer) ContentType() string { return "application/zip" }
 
 func (zipLayer) Open(outer *message.Document, _ Label, visit Visitor) error {
-	archive, err := zip.NewReader(outer.ReaderAt(), outer.Size)
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // a name is only text here
+	archive, err := zipfile.Open(outer.ReaderAt(), outer.Size)
+	if err != nil {
 		return fmt.Errorf("it is not a whole zip archive (%w); have it sent again, or check the port's decode", err)
 	}
 	members := slices.DeleteFunc(archive.File, isClutter)
