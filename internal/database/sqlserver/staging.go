@@ -35,7 +35,10 @@ func (w writer) insertStaged(
 		declared = append(declared, name+" "+stagedType(column, i, rows)+" NULL")
 		casts = append(casts, column.Bind(message.Value{}, &database.Params{Dialect: stagedColumn{name: name}}))
 	}
-	if err := w.conn.raw.Do(ctx, "CREATE TABLE "+stagingTable+" ("+strings.Join(declared, ", ")+")"); err != nil {
+	// Babelfish keeps a temporary table through a rollback to a savepoint.
+	create := fmt.Sprintf("IF OBJECT_ID('tempdb..%s') IS NOT NULL DROP TABLE %[1]s; CREATE TABLE %[1]s (%s)",
+		stagingTable, strings.Join(declared, ", "))
+	if err := w.conn.raw.Do(ctx, create); err != nil {
 		return err
 	}
 	if err := w.bulkCopy(ctx, names, columns, rows); err != nil {
@@ -51,7 +54,7 @@ func (w writer) insertStaged(
 		return err
 	})
 	if err != nil {
-		return err // rolling back drops the temporary table
+		return err
 	}
 	return w.conn.raw.Do(ctx, "DROP TABLE "+stagingTable)
 }
