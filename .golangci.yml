@@ -93,7 +93,10 @@ linters:
         only-builtin-knows-a-dialect:
           files: [*internal, *tests, *suites, "!**/internal/{builtin,database}/**"]
           list-mode: lax
-          allow: [github.com/waybill/waybill/internal/database/kit]
+          allow:
+            - github.com/waybill/waybill/internal/database/dialecttest
+            - github.com/waybill/waybill/internal/database/kit
+            - github.com/waybill/waybill/internal/database/sample
           deny:
             - {pkg: github.com/waybill/waybill/internal/database/, desc: ask the database.Dialect}
         xml-stands-alone:

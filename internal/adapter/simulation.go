@@ -74,7 +74,7 @@ type TableName struct{ Connection, Table string }
 // A Sample is what a source finds, or what a sender is answered with.
 type Sample struct {
 	Sets []database.ResultSet
-	// Children has what a table's rows were given under each name of its port's children, for each row of the first set.
+	// Children has the lists that each row of the first set was given.
 	Children []SampleChildren
 	// Complete says that the first set has every column of its table, the tracking columns aside.
 	Complete bool

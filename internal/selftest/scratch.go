@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
 	"github.com/waybill/waybill/internal/database"
 	"github.com/waybill/waybill/internal/database/dialecttest"
 	"github.com/waybill/waybill/internal/database/sample"

@@ -4,8 +4,8 @@
 //
 // # Trees
 //
-// A tree comes from Parse, Excerpt, Split or NewDocument, and is the same thing whichever made it. Many goroutines may read one
-// while none changes it.
+// A tree comes from Parse, Excerpt, Split or NewDocument, and is the same thing whichever made it. Many goroutines
+// may read one while none changes it.
 //
 // A Node is 28 bytes of numbers: its links, its label, and where its value is. So the garbage collector does not look
 // inside nodes. A tree keeps them in pages (tree.go), each name once in a table of labels (labels.go), and the values

@@ -90,10 +90,10 @@ func nest(all []database.ResultSet, children ChildSets, shapeOf shaper) (sets []
 }
 
 // adopt gives the set's rows their children, which are in others of all.
-func (parents shapedSet) adopt(children ChildSets, all []database.ResultSet) error {
+func (s shapedSet) adopt(children ChildSets, all []database.ResultSet) error {
 	for _, child := range children {
 		number := child.Value.ResultSet
-		if number >= len(all) && len(parents.entries) == 0 { // a procedure may return early when it has nothing
+		if number >= len(all) && len(s.entries) == 0 { // a procedure may return early when it has nothing
 			continue
 		}
 		if number >= len(all) {
@@ -105,21 +105,21 @@ func (parents shapedSet) adopt(children ChildSets, all []database.ResultSet) err
 		if err := own.adopt(child.Value.Children, all); err != nil {
 			return err
 		}
-		if err := parents.join(own, child.Value.Join); err != nil {
+		if err := s.join(own, child.Value.Join); err != nil {
 			return misfitError{fmt.Errorf("%s: %w", child.Name, err)}
 		}
 	}
 	return nil
 }
 
-func (parents shapedSet) join(children shapedSet, pairs []setting.Named[string]) error {
+func (s shapedSet) join(children shapedSet, pairs []setting.Named[string]) error {
 	var parentNames []string
 	for _, pair := range pairs {
 		parentNames = append(parentNames, pair.Value)
 	}
 	ofChild, childErr := children.joiner(setting.Names(pairs))
-	ofParent, parentErr := parents.joiner(parentNames)
-	if err := cmp.Or(childErr, parentErr, parents.shape.CheckNameIsFree(children.shape.Root)); err != nil {
+	ofParent, parentErr := s.joiner(parentNames)
+	if err := cmp.Or(childErr, parentErr, s.shape.CheckNameIsFree(children.shape.Root)); err != nil {
 		return err
 	}
 
@@ -127,8 +127,8 @@ func (parents shapedSet) join(children shapedSet, pairs []setting.Named[string])
 		rows  []message.Row
 		fault string
 	}
-	byJoin, ofEach := map[string]*siblings{}, make([]*siblings, len(parents.entries))
-	for i, parent := range parents.entries {
+	byJoin, ofEach := map[string]*siblings{}, make([]*siblings, len(s.entries))
+	for i, parent := range s.entries {
 		joined, joins := ofParent.canonical(parent.Row)
 		if ofEach[i] = cmp.Or(byJoin[joined], &siblings{}); joins {
 			byJoin[joined] = ofEach[i]
@@ -140,7 +140,7 @@ func (parents shapedSet) join(children shapedSet, pairs []setting.Named[string])
 		if own == nil { // it would be lost, and its parent may lack it
 			return fmt.Errorf("a row of result set %d has %s, and no row of result set %d has just that; "+
 				"have the SQL return only the children of this poll's rows, each with its parent's own value",
-				children.number, ofChild.describe(child.Row), parents.number)
+				children.number, ofChild.describe(child.Row), s.number)
 		}
 		own.rows = append(own.rows, child.Row)
 		if child.Fault != "" && own.fault == "" {
@@ -148,9 +148,9 @@ func (parents shapedSet) join(children shapedSet, pairs []setting.Named[string])
 		}
 	}
 
-	parents.shape.AddChildren(children.shape)
-	for i := range parents.entries {
-		parent := &parents.entries[i]
+	s.shape.AddChildren(children.shape)
+	for i := range s.entries {
+		parent := &s.entries[i]
 		parent.Row.AddChildren(ofEach[i].rows)
 		parent.Fault = cmp.Or(parent.Fault, ofEach[i].fault)
 	}

@@ -81,7 +81,7 @@ func Of(ctx context.Context, a *app.App) Survey {
 			f.Warnings = append(f.Warnings, previewSending(ctx, f.sender, f.Participant, fields)...)
 		}
 		if f.sender != nil && f.Participant == f.sender.Sender {
-			f.Warnings = append(f.Warnings, f.sender.EncodeKeys.Warnings(a.Dir)...)
+			f.Warnings = append(f.Warnings, f.sender.Warnings(a.Dir)...)
 		}
 	})
 	survey.warnOfConnections()

@@ -9,9 +9,9 @@ import (
 
 func TestAConnectionStringShowsOnlyItsPlace(t *testing.T) {
 	for text, password := range map[string]string{
-		"DSN=erp;Database=x;UID=me;PWD=sesame":                       "sesame",
-		" database = x ; dsn={erp}; Token=open; Password={a;}}b=c};": "a;}b=c",
-		"DSN=erp;;Database=x;" + odbc.Attribute("PWD", "};DSN=y"):    "};DSN=y",
+		"DSN=erp;Database=x;UID=me;PWD=sesame":                      "sesame",
+		"database = x ; dsn={erp}; Token=open; Password={a;}}b=c};": "a;}b=c",
+		"DSN=erp;;Database=x;" + odbc.Attribute("PWD", "};DSN=y"):   "};DSN=y",
 	} {
 		address, err := odbc.Dialect.Locate("odbc:"+text, "")
 		if err != nil || address.Location != "odbc:database=x;dsn=erp" || address.Password != password {

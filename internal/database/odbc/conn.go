@@ -42,7 +42,8 @@ func Open(_ context.Context, at database.Address, dialect database.Dialect, desc
 	case !c.Info.HasTransactions:
 		err = errors.New("the driver has no transactions, so nothing could be promised of a row; use another")
 	case c.Info.Quote != `"`:
-		err = errors.New(`the driver does not take names in double quotes; turn that on, as DELIMIDENT=y does for Informix`)
+		err = errors.New("the driver does not take names in double quotes; " +
+			"turn that on, as DELIMIDENT=y does for Informix")
 	}
 	if err != nil {
 		driver.Close()
@@ -165,7 +166,7 @@ func (c *Conn) columnsOf(described []cli.Column) (columns []*database.Column, _ 
 		// A column that has to be read by an expression has not been.
 		column := c.column(given)
 		if column == nil || column.Read != "" {
-			return nil, database.Classified(fmt.Errorf("Waybill cannot read column %s exactly, as it does not know "+
+			return nil, database.Classified(fmt.Errorf("column %s cannot be read exactly, as Waybill does not know "+
 				"the type %s through this driver; cast it to text in the SQL", given.Name, given.TypeName))
 		}
 		columns = append(columns, column)

@@ -96,7 +96,7 @@ func TestATypeThatTheDriverWouldChangeIsRefused(t *testing.T) {
 	_, err := p.Begin().Catalog().Describe(t.Context(), name)
 	p.ExpectFailure(err, message.Failed, "has the type money, which Waybill does not know")
 	_, _, err = p.Run("SELECT now() AS at")
-	p.ExpectFailure(err, message.Failed, "cannot read column at exactly")
+	p.ExpectFailure(err, message.Failed, "column at cannot be read exactly")
 }
 
 func TestARowThatATriggerPassesOverIsNoticed(t *testing.T) {
@@ -120,7 +120,8 @@ func TestARelaySetsBadRowsApartAndWritesEachOutcomeBack(t *testing.T) {
 	r := rig.On(t, onPostgres, 6)
 	r.Target.Exec("ALTER TABLE copies ADD CHECK (id <> 4)")
 	r.Config.PollOrders(rig.NoReread+", children: {Same: {name: orders, join: {id: id}, columns: [name]}}",
-		`copy: {from: orders, table: {connection: target, name: copies, columns: {id: body.id, name: "body.Same[0].name"}}}`)
+		`copy: {from: orders, table: {connection: target, name: copies,
+			columns: {id: body.id, name: "body.Same[0].name"}}}`)
 	r.Host.Drain()
 	r.Orders.ExpectStates("2 2 2 5 2 2")
 	r.Target.Expect("SELECT id, name FROM copies ORDER BY id", "1|n1 2|n2 3|n3 5|n5 6|n6")

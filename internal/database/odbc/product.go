@@ -21,9 +21,9 @@ type product struct {
 
 // productNamed takes the name that a driver gives its server.
 func productNamed(name string) product {
-	p := product{
-		savepoint: database.Savepoint{Set: "SAVEPOINT %s", Undo: "ROLLBACK TO SAVEPOINT %s", Drop: "RELEASE SAVEPOINT %s"},
-	}
+	p := product{savepoint: database.Savepoint{
+		Set: "SAVEPOINT %s", Undo: "ROLLBACK TO SAVEPOINT %s", Drop: "RELEASE SAVEPOINT %s",
+	}}
 	switch name = strings.ToLower(name); {
 	case strings.HasPrefix(name, "db2"):
 		p.savepoint.Set += " ON ROLLBACK RETAIN CURSORS"

@@ -62,8 +62,8 @@ func Describe(c *database.Column, given cli.Column) bool {
 	default:
 		return false
 	}
-	if (c.Family == database.Text || c.Family == database.Binary) && (c.Length == 0 || c.Length > database.SmallValue) &&
-		given.Type != cli.GUID {
+	mayBeLong := (c.Length == 0 || c.Length > database.SmallValue) && given.Type != cli.GUID
+	if mayBeLong && (c.Family == database.Text || c.Family == database.Binary) {
 		c.Size = "{fn OCTET_LENGTH(" + c.Quoted + ")}"
 	}
 	return true

@@ -32,7 +32,8 @@ func TestConformance(t *testing.T) {
 			MissingURL: strings.Replace(db.URL, "/test", "/gone", 1),
 			More: func(set *sample.Set) {
 				set.Values = append(slices.Clip(set.Values),
-					sample.Holds("timestamptz", "'2024-03-01 10:00:00+00'", message.Instant, "2024-03-01T15:30:00+05:30"))
+					sample.Holds("timestamptz", "'2024-03-01 10:00:00+00'",
+						message.Instant, "2024-03-01T15:30:00+05:30"))
 				set.Altered = set.Altered.With(sample.Texts{"cents": {"0.001"}})
 			},
 		}

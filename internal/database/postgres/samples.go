@@ -19,7 +19,8 @@ func (c *conn) samples(ctx context.Context) (sample.Set, error) {
 		Rehearses: true,
 		LongText:  "text",
 		Trigger: []string{
-			"CREATE FUNCTION {table}_raises() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'out of order'; END $$",
+			"CREATE FUNCTION {table}_raises() RETURNS trigger LANGUAGE plpgsql " +
+				"AS $$ BEGIN RAISE 'out of order'; END $$",
 			"CREATE TRIGGER raises BEFORE INSERT ON {table} FOR EACH ROW WHEN (new.id = 13) " +
 				"EXECUTE FUNCTION {table}_raises()",
 		},

@@ -30,7 +30,7 @@ type Set struct {
 
 	// Values has one or more for each of the product's types.
 	Values []Value
-	// Exactly, if set, is an expression around %s that shows a column's value with every digit, whatever the driver does.
+	// Exactly, if set, is an expression around %s that shows a column's value as it is stored.
 	Exactly string
 	// Altered has texts that a column would store as something else without a word, and that must be rejected.
 	Altered Texts

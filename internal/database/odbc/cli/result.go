@@ -38,7 +38,8 @@ func (s *statement) result() (*Result, error) {
 		var length, digits, nullable int16
 		err := s.check(sqlDescribeCol.call(s.id, n+1, uintptr(unsafe.Pointer(&text[0])), uintptr(len(text)),
 			uintptr(unsafe.Pointer(&length)), uintptr(unsafe.Pointer(&column.Type)),
-			uintptr(unsafe.Pointer(&column.Size)), uintptr(unsafe.Pointer(&digits)), uintptr(unsafe.Pointer(&nullable))))
+			uintptr(unsafe.Pointer(&column.Size)), uintptr(unsafe.Pointer(&digits)),
+			uintptr(unsafe.Pointer(&nullable))))
 		if err != nil {
 			return result, err
 		}
