@@ -40,7 +40,7 @@ func (q childQuery) sql(polledRows string) string {
 	child, name := q.child, q.root.dialect.Quote(q.child.table.Name)
 	own := columnsOf(name, child.own)
 	parents, labels, joins := q.parents(polledRows)
-	on := equalPairs(own, joins)
+	on := equalPairs(joins, own) // SQLite takes the collation from the left, and its foreign keys from the parent
 	if child.Where != "" {
 		on += " AND " + enclosed(child.Where)
 	}
@@ -70,7 +70,7 @@ func (q childQuery) parents(polledRows string) (sql string, labels, joins []*dat
 	for i, between := range q.above {
 		alias := fmt.Sprint("waybill_level", i+1)
 		from += fmt.Sprintf(" JOIN %s %s ON %s",
-			between.table.Quoted, alias, equalPairs(columnsOf(alias, between.own), joined))
+			between.table.Quoted, alias, equalPairs(joined, columnsOf(alias, between.own)))
 		joined = columnsOf(alias, q.path()[i+1].parents)
 		label = joined
 	}

@@ -187,3 +187,15 @@ func TestAFaultAtAnyStepPublishesEachParentOnceWithItsChildren(t *testing.T) {
 		return r
 	}, []string{"poll.committed"}, regexp.MustCompile(`^poll\.`), expectOrdersWithLines)
 }
+
+func TestChildrenAreMatchedAsSQLitesForeignKeysMatchThem(t *testing.T) {
+	r := rig.SQLite(t, 0)
+	r.Source.Exec("CREATE TABLE kits (code text COLLATE NOCASE PRIMARY KEY, n int)",
+		"CREATE TABLE bags (code text COLLATE NOCASE PRIMARY KEY, kit text REFERENCES kits)",
+		"CREATE TABLE parts (bag text REFERENCES bags)",
+		"INSERT INTO kits VALUES ('K', 1)", "INSERT INTO bags VALUES ('B', 'k')", "INSERT INTO parts VALUES ('b')")
+	r.Config.Ports([]string{"orders: {table: {connection: source, name: kits, key: code, watermark: n, children: " +
+		"{Bag: {name: bags, join: {kit: code}, children: {Part: {name: parts, join: {bag: code}}}}}}}"}, toJSONFiles)
+	r.Host.Drain()
+	r.Files.ExpectInAnyOrder("out", `{"code":"K","n":1,"Bag":[{"code":"B","kit":"k","Part":[{"bag":"b"}]}]}`)
+}
