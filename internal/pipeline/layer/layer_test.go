@@ -143,6 +143,15 @@ id,name
 	r.Target.Expect("SELECT * FROM copies ORDER BY id", "1|blå 2|two")
 }
 
+func TestAMailThatIsCutShortBetweenItsPartsGivesNone(t *testing.T) {
+	r := rig.SQLite(t, 0)
+	r.Files.Write("in/a.eml",
+		"Content-Type: multipart/mixed; boundary=b\n\n--b\nContent-Disposition: attachment\n\none\n--b\nContent-Ty")
+	r.Config.Ports(rig.Inbox("decode: mime,", ""), byName)
+	r.Host.Drain()
+	r.Box.ExpectSuspended("it is cut short", "a.eml@in")
+}
+
 func TestAttachmentsAreFoundAsMailProgramsSpellThem(t *testing.T) {
 	r := rig.SQLite(t, 0)
 	mail := "\uFEFFContent-Type: multipart/mixed; boundary=b\n\n"

@@ -75,19 +75,24 @@ func walk(outer *message.Document, label Label, visit func(part) error) error {
 	if !slices.ContainsFunc([]string{"Content-Type", "MIME-Version", "From", "Subject"}, whole.Header.Has) {
 		return errors.New("it is not MIME, as it has none of a mail's headers; check the port's decode and its mask")
 	}
-	return whole.Walk(func(_ []int, entity *mail.Entity, err error) error {
+	var refusal error
+	err = whole.Walk(func(_ []int, entity *mail.Entity, err error) error {
 		p := partOf(entity)
 		switch {
 		case err != nil && !mail.IsUnknownCharset(err):
 			return err
 		case slices.Contains(sealedTypes, p.media):
-			return errors.New("it is signed or encrypted as MIME, which Waybill cannot check; " +
+			refusal = errors.New("it is signed or encrypted as MIME, which Waybill cannot check; " +
 				"have the file itself sealed by OpenPGP")
-		case entity.MultipartReader() != nil:
-			return nil
+		case entity.MultipartReader() == nil:
+			refusal = visit(p)
 		}
-		return visit(p)
+		return refusal
 	})
+	if err != nil && refusal == nil {
+		return fmt.Errorf("it is cut short, or damaged as MIME (%w); have it sent again", err)
+	}
+	return err
 }
 
 // withHeader returns a document from its first header on.
