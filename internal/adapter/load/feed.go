@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/waybill/waybill/internal/database"
 	"github.com/waybill/waybill/internal/message"
 )
 
@@ -14,8 +15,8 @@ type feed struct {
 	// failure is why the dataset could not be read to its end.
 	failure error
 	rows    int64
-	// atOnce is how many batches the next statement may take.
-	atOnce int
+	// pace is of the batches that one statement takes.
+	pace database.Pace
 }
 
 // next also decides when the pass has met too many problems to write any more.
@@ -38,13 +39,12 @@ func (f *feed) next() (_ batch, more bool) {
 	return b, true
 }
 
-// stream appends a batch and some of those that follow. It keeps its statements to about a second, for a server that
-// limits their time.
+// stream appends a batch and some of those that follow.
 func (f *feed) stream(ctx context.Context, first batch) error {
 	const mostAtOnce = 64
 	p, began, taken := f.pass, time.Now(), 1
 	err := p.run.tx.Writer().Stream(ctx, p.table, p.columns, first.rows, func() [][]message.Value {
-		if taken == f.atOnce {
+		if taken == min(f.pace.AtOnce(), mostAtOnce) {
 			return nil
 		}
 		taken++
@@ -53,7 +53,6 @@ func (f *feed) stream(ctx context.Context, first batch) error {
 		}
 		return nil
 	})
-	each := max(1, time.Since(began)/time.Duration(taken))
-	f.atOnce = min(1+int(time.Second/each), 4*taken, mostAtOnce)
+	f.pace.Note(taken, time.Since(began))
 	return err
 }

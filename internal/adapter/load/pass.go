@@ -56,7 +56,7 @@ func (p *pass) write(ctx context.Context) error {
 	}
 	next, stop := iter.Pull2(p.ahead(batches))
 	defer stop()
-	in := &feed{pass: p, pull: next, atOnce: 1}
+	in := &feed{pass: p, pull: next}
 	// Only where nothing else is asked of the database between two batches can one statement take several.
 	streams := counted && p.load.Mode != Upsert && !p.run.immediate && !p.asks() && len(p.children) == 0
 	for b, more := in.next(); more; b, more = in.next() {

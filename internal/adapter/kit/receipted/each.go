@@ -29,7 +29,7 @@ type Runner struct {
 	wary atomic.Bool
 	// proven, if above 0, is how many calls passed in an attempt that others spoilt. The next makes just those.
 	proven atomic.Int64
-	pace   pace
+	pace   database.Pace
 }
 
 // A Call is one message's SQL. It has either Params or Run, or neither if there is nothing to do.

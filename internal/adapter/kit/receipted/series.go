@@ -3,7 +3,6 @@ package receipted
 import (
 	"context"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/waybill/waybill/internal/database"
@@ -15,7 +14,7 @@ import (
 type series struct {
 	script *database.Script
 	calls  []Call
-	pace   *pace
+	pace   *database.Pace
 
 	// runs are those of all calls, and starts has the place of each call's first.
 	runs   []database.Run
@@ -24,7 +23,7 @@ type series struct {
 }
 
 // newSeries takes whether each call has a savepoint.
-func newSeries(job Job, isGuarded bool, pace *pace) *series {
+func newSeries(job Job, isGuarded bool, pace *database.Pace) *series {
 	s := &series{script: job.Script, calls: job.Calls, pace: pace}
 	for _, call := range job.Calls {
 		s.starts = append(s.starts, len(s.runs))
@@ -61,32 +60,16 @@ func (s *series) sqlOf(i int) SQL {
 // make returns what came of a run. Once the SQL has escaped, no other goes along, as the attempt ends with this call.
 func (s *series) make(ctx context.Context, tx *database.Tx, place int, hasEscaped bool) database.Ran {
 	if !s.isAhead() {
-		count := min(s.pace.runsAtOnce(), len(s.runs)-place)
+		const mostAtOnce = 1000
+		count := min(s.pace.AtOnce(), mostAtOnce, len(s.runs)-place)
 		if hasEscaped {
 			count = 1
 		}
 		began := time.Now()
 		s.ahead = tx.Scripts().RunSome(ctx, s.script, s.runs[place:place+count])
-		s.pace.note(len(s.ahead), time.Since(began))
+		s.pace.Note(len(s.ahead), time.Since(began))
 	}
 	ran := s.ahead[0]
 	s.ahead = s.ahead[1:]
 	return ran
-}
-
-// A pace is how long a run took of late. Runs that go together give no sign of life until the last has ended.
-type pace struct{ nanoseconds atomic.Int64 }
-
-func (p *pace) note(runs int, took time.Duration) {
-	p.nanoseconds.Store(max(1, took.Nanoseconds()/int64(runs)))
-}
-
-// runsAtOnce is as many as take about a second.
-func (p *pace) runsAtOnce() int {
-	const most = 1000
-	each := time.Duration(p.nanoseconds.Load())
-	if each == 0 {
-		return 1
-	}
-	return int(min(1+time.Second/each, most))
 }
