@@ -29,7 +29,7 @@ connections: {db: "%s"}
 receive: {orders: {table: {connection: db, name: orders, key: id, tracking: {status: status}%s}}}
 send: {out: {from: orders, format: json, file: {dir: out, name: all.jsonl, exists: append}}}
 `, db.URL, children))
-		spent := drainOn(b, 1, program, app)
+		spent := costOf(b, drainCommand(program, app))
 		written, err := os.ReadFile(filepath.Join(app, "out", "all.jsonl"))
 		check(b, err)
 		if records := bytes.Count(written, []byte(`"code"`)); records != wantRecords {
