@@ -53,8 +53,9 @@ func (s *SourceSettings) families() []adapter.Family {
 
 func familiesOf(children ChildSets) (families []adapter.Family) {
 	for _, child := range children {
+		own := child.Value
 		families = append(families,
-			adapter.Family{ResultSet: &child.Value.ResultSet, Each: child.Name, Children: familiesOf(child.Value.Children)})
+			adapter.Family{ResultSet: &own.ResultSet, Each: child.Name, Children: familiesOf(own.Children)})
 	}
 	return families
 }

@@ -113,7 +113,8 @@ func TestAnInstanceKeepsItsChildrenWhileItWaits(t *testing.T) {
 	r := withItems(t, testdb.SQLite)
 	r.Config.PollOrders(byStatus+withLines, "out: {format: json, file: {dir: out}}")
 	r.Config.AddOrchestrations(`flow: {from: orders, as: order, steps: [
-		{for: {each: order.body.Line, as: line, steps: [{delay: 1ms}, {send: {to: out, message: line, wait: true}}]}}]}`)
+		{for: {each: order.body.Line, as: line, steps: [{delay: 1ms}, ` +
+		`{send: {to: out, message: line, wait: true}}]}}]}`)
 	r.Host.DrainWithin(time.Second)
 	r.Files.ExpectInAnyOrder("out", `{"n":2,"sku":"a"}`, `{"n":10,"sku":"b"}`, `{"n":1,"sku":null}`)
 }
