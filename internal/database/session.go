@@ -54,6 +54,9 @@ type Run struct {
 	Params []message.Value
 	// Guarded asks for Facts.Savepoint to be set before it. The caller has seen to that for the first run.
 	Guarded bool
+	// WantsResponse says that its response is read. Any other must be let go of at once, or those of a round trip
+	// would pile up.
+	WantsResponse bool
 }
 
 // A Rehearsal is rows for Writer.Insert or, with a KeyLength, for Writer.Upsert.

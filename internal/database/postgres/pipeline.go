@@ -50,7 +50,8 @@ func (s *scripts) checked(
 		if err != nil {
 			break
 		}
-		checked = append(checked, database.Run{Params: params, Guarded: run.Guarded && len(checked) > 0})
+		run.Params, run.Guarded = params, run.Guarded && len(checked) > 0
+		checked = append(checked, run)
 		for _, param := range params {
 			size += len(param.Text)
 		}
@@ -86,6 +87,9 @@ func (p *pipeline) exchange(runs []database.Run) (responses []database.Response,
 		response, err := p.receive(run)
 		if err != nil {
 			return responses, err
+		}
+		if !run.WantsResponse {
+			response = database.Response{}
 		}
 		responses = append(responses, response)
 	}

@@ -28,7 +28,8 @@ func newSeries(job Job, isGuarded bool, pace *database.Pace) *series {
 	for _, call := range job.Calls {
 		s.starts = append(s.starts, len(s.runs))
 		for n, params := range call.Params {
-			s.runs = append(s.runs, database.Run{Params: params, Guarded: isGuarded && n == 0})
+			run := database.Run{Params: params, Guarded: isGuarded && n == 0, WantsResponse: job.Replies != nil}
+			s.runs = append(s.runs, run)
 		}
 	}
 	return s
