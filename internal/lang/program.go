@@ -40,6 +40,8 @@ type Uses struct {
 	// Body is all that it reads of that body, at any depth. ReadsID says that it reads the arrival's id.
 	Body    codec.Selection
 	ReadsID bool
+	// ReadsClock says that it calls now().
+	ReadsClock bool
 	// ReadsArrival says that it reads more of the arrival than its id.
 	ReadsArrival bool
 	// CallsModule says that it calls a function of a module, and so may warn.
@@ -76,6 +78,7 @@ func (u Uses) With(other Uses) Uses {
 		Members:      slices.Concat(u.Members, other.Members),
 		Body:         u.Body.With(other.Body),
 		ReadsID:      u.ReadsID || other.ReadsID,
+		ReadsClock:   u.ReadsClock || other.ReadsClock,
 		ReadsArrival: u.ReadsArrival || other.ReadsArrival,
 		CallsModule:  u.CallsModule || other.CallsModule,
 		IsConstant:   u.IsConstant && other.IsConstant,

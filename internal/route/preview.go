@@ -29,7 +29,8 @@ const largePart = 1 << 20
 type Match struct{ to []box.Subscriber }
 
 // PreviewOf returns nil unless the port's parts are filtered, and by nothing but their content. A part has no id
-// yet, and what a map or a script does must be put down to one message.
+// yet, and may wait long for its turn while subscribers are behind. What a map or a script does must be put down to
+// one message.
 func (r *Router) PreviewOf(port string) *Preview {
 	batch := &message.Batch{Port: port}
 	path := r.PathOf(batch)
@@ -41,7 +42,11 @@ func (r *Router) PreviewOf(port string) *Preview {
 
 func (p *Path) allowsPreview() bool {
 	needsMore := func(port SendPort) bool {
-		return port.Filter != nil && (port.Filter.Uses().ReadsID || port.Filter.Uses().CallsModule)
+		if port.Filter == nil {
+			return false
+		}
+		uses := port.Filter.Uses()
+		return uses.ReadsID || uses.ReadsClock || uses.CallsModule
 	}
 	a := &p.audience
 	return a.Filters && p.mapper == nil && len(a.Orchestrations) == 0 && !slices.ContainsFunc(a.Ports, needsMore)

@@ -90,7 +90,7 @@ func (p *patcher) replace(node ast.Node) ast.Node {
 		return builtinCall(n)
 	case *ast.CallNode:
 		if callee, named := n.Callee.(*ast.IdentifierNode); named && callee.Value == "now" && len(n.Arguments) == 0 {
-			p.readsOutside = true
+			p.readsOutside, p.uses.ReadsClock = true, true
 			return call("$now", &ast.IdentifierNode{Value: "$bindings"})
 		}
 		return p.call(n)
