@@ -164,6 +164,8 @@ type Duplicates struct {
 type Load struct {
 	// Appends says that a dataset which came twice would be stored twice; Replaces, that each removes all before it.
 	Appends, Replaces bool
+	// CommitsInTurn says that it loads several databases, so that a dataset can be left in only some of them.
+	CommitsInTurn bool
 	// WaitFor names another port that loads one of its tables.
 	WaitFor func(port string)
 }

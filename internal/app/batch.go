@@ -55,8 +55,7 @@ func (b batchBuilder) build() {
 	b.checkRoot()
 	b.checkReplies()
 	if port.Batch.By != nil && port.Bundler == nil && port.Sender.Traits().Keys != nil {
-		b.problems.Add(port.Batch.Of("by"), "by could let a message pass an earlier one that changes the same row; "+
-			"remove it")
+		b.refuseGroups()
 	}
 }
 
@@ -66,10 +65,8 @@ func (b batchBuilder) bundlerFor(sender adapter.Sender, encoder pipeline.Encoder
 	bundler := encoder.Bundler(xml.Name{Space: batch.Namespace, Local: cmp.Or(batch.Root, "Batch")})
 	switch to := format.Named(bundler.Format()); {
 	case traits.Load != nil:
-		b.refuse("a load takes each message as a whole dataset, with a report of its own; " +
-			"remove batch, or write the rows with table")
-	case traits.AppendsToFiles:
-		b.refuse("batch makes whole files, and exists: append adds to one; remove one of them")
+		b.checkLoad(traits.Load)
+		return pipeline.DatasetBundler()
 	case traits.WritesRows && traits.SendsBodyToo:
 		b.refuse("a batch is one body with no fields of its own, and this SQL takes both; " +
 			"give it only :waybill_body, or only fields")
@@ -81,12 +78,30 @@ func (b batchBuilder) bundlerFor(sender adapter.Sender, encoder pipeline.Encoder
 	return bundler
 }
 
+func (b batchBuilder) checkLoad(load *adapter.Load) {
+	switch {
+	case load.Replaces:
+		b.refuse("each batch would replace the one before it, so timing would decide which rows stay; " +
+			"remove batch, or choose another mode")
+	case load.CommitsInTurn:
+		b.refuse("a load into several databases can be left in only some, and its messages could then come back " +
+			"in other batches; remove batch, or give each database a port of its own")
+	case !load.Appends && b.port.Batch.By != nil:
+		b.refuseGroups()
+	}
+}
+
+func (b batchBuilder) refuseGroups() {
+	b.problems.Add(b.port.Batch.Of("by"),
+		"by could let a message pass an earlier one that changes the same row; remove it")
+}
+
 func (b batchBuilder) refuse(why string) { b.problems.Add(b.port.Of("batch"), "%s", why) }
 
 func (b batchBuilder) checkRoot() {
 	batch := b.port.Batch
 	mayWriteXML := func(bundler *pipeline.Bundler) bool {
-		return bundler != nil && cmp.Or(bundler.Format(), message.XML) == message.XML
+		return bundler != nil && bundler.MayWrite(message.XML)
 	}
 	for _, key := range []string{"root", "namespace"} {
 		if batch.Has(key) && !mayWriteXML(b.port.Bundler) && !mayWriteXML(b.port.BackupBundler) {

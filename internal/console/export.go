@@ -72,6 +72,9 @@ func exportProblems(r *request) error {
 	s := startSheet(r, story.ID.String()+"-problems.csv",
 		"line", "record", "target", "column", "sent", "stored", "reason")
 	for _, p := range report.Problems {
+		if p.Member != "" {
+			p.Reason = "in message " + p.Member + ": " + p.Reason
+		}
 		s.row(fmt.Sprint(p.Line), fmt.Sprint(p.Record), p.Target, p.Column, orEmpty(p.Sent),
 			orEmpty(p.Stored), p.Reason)
 	}

@@ -18,6 +18,16 @@ import (
 type Bundler struct {
 	encoder Encoder
 	root    xml.Name
+	// isForDatasets says that the adapter reads the members themselves, so that nothing is written of them.
+	isForDatasets bool
+}
+
+// DatasetBundler returns one whose bundles are only their members.
+func DatasetBundler() *Bundler { return &Bundler{isForDatasets: true} }
+
+// MayWrite reports whether a bundle can be a document of that format.
+func (b *Bundler) MayWrite(f message.Format) bool {
+	return !b.isForDatasets && cmp.Or(b.Format(), f) == f
 }
 
 // Bundler returns one that puts XML under that root.
@@ -42,7 +52,7 @@ type Piece struct {
 // Piece returns what a message adds to a bundle, or why it is rejected. It may still be among the Refusals.
 // The piece keeps the message.
 func (b *Bundler) Piece(m *message.Message, by message.Value) (*Piece, error) {
-	if document, ok := m.Body.(*message.Document); ok {
+	if document, ok := m.Body.(*message.Document); ok && !b.isForDatasets {
 		if err := codec.CheckSize(document); err != nil {
 			return nil, err
 		}
@@ -51,17 +61,17 @@ func (b *Bundler) Piece(m *message.Message, by message.Value) (*Piece, error) {
 	p := &Piece{Format: to.Name, By: by, member: m}
 	body := p.member.Body
 	switch {
-	case to.IsTable:
+	case to.IsTable && !b.isForDatasets:
 		for row, err := range (format.Bodies{}).Rows(body) {
 			if err != nil {
 				return nil, err
 			}
 			p.rows, p.Size = append(p.rows, row), p.Size+message.Entry{Row: row}.Size()
 		}
-	case to.IsBinary:
+	case to.IsBinary && !to.IsTable:
 		return nil, message.Rejected.Errorf("it is bytes, which cannot be joined with others in a batch; " +
 			"say what it is with format, where it is received")
-	case to.OwnsLineEnds: // its writer takes the members themselves
+	case to.OwnsLineEnds || b.isForDatasets: // its writer takes the members themselves
 		p.Size = message.EntryOf(body).Size()
 		if document, ok := body.(*message.Document); ok { // which may be in the box
 			p.Size = int(document.Size)
@@ -83,6 +93,9 @@ func (b *Bundler) Piece(m *message.Message, by message.Value) (*Piece, error) {
 // the writer's own, whatever the format.
 func (b *Bundler) Refusals(pieces []*Piece) (map[int]error, error) {
 	refusals := map[int]error{}
+	if b.isForDatasets {
+		return refusals, nil
+	}
 	for first, end := 0, 0; first < len(pieces); first = end {
 		for end < len(pieces) && pieces[end].Format == pieces[first].Format {
 			end++
@@ -124,13 +137,13 @@ func (b *Bundler) Join(id message.ID, pieces []*Piece) (_ *message.Message, err 
 		m.Members[i] = piece.member
 	}
 	switch to := format.Named(pieces[0].Format); {
+	case to.OwnsLineEnds || b.isForDatasets:
+		m.Body = first.Body
 	case to.IsTable:
 		m.Body = tableOf(pieces)
 		if b.encoder.format == "" { // by which rows would be written as XML
 			m.Body, err = writeAs(to.Name, m)
 		}
-	case to.OwnsLineEnds:
-		m.Body = first.Body
 	case to.Name == message.XML:
 		start, end := xmldoc.TagsOf(b.root)
 		text := joinLines(pieces, codec.Brackets{Start: start + "\n", Between: "\n", End: "\n" + end + "\n"})

@@ -17,14 +17,13 @@ import (
 	"github.com/waybill/waybill/internal/format/codec"
 	"github.com/waybill/waybill/internal/lang"
 	"github.com/waybill/waybill/internal/message"
-	"github.com/waybill/waybill/internal/xml/xpath"
 )
 
-// A dataset is a message as records. It is read afresh each time, so none is held in memory.
+// A dataset is a message, or a port's batch of them, as records. It is read afresh each time, so none is held in memory.
 type dataset struct {
 	*message.Message
 	settings *Settings
-	path     *xpath.Expr
+	sources  []*source
 	fieldSet
 	// items has the fields of each child's items.
 	items map[*children.Settings]*fieldSet
@@ -78,28 +77,26 @@ func openDataset(
 		rowIDs:   derivedID(m.ID.String(), fmt.Sprint(m.Resend)),
 		progress: progress,
 	}
-	if settings.Records != nil {
-		d.path = settings.Records.Expr
-	}
-	document, isDocument := m.Body.(*message.Document)
-	d.size = int64(message.EntryOf(m.Body).Size())
-	if isDocument {
-		d.size = document.Size
+	d.sources = sourcesOf(m, settings)
+	for _, s := range d.sources {
+		d.size += s.size()
 	}
 	if err := d.findFields(ctx); err != nil {
 		return d, err
 	}
 	if d.isEmpty() && !settings.AllowEmpty {
-		return d, message.Rejected.Errorf(
-			"it has no records; check records if that is set, or set allow_empty: true to accept it")
+		return d, errNoRecords
 	}
 	return d, nil
 }
 
+var errNoRecords = message.Rejected.Errorf(
+	"it has no records; check records if that is set, or set allow_empty: true to accept it")
+
 var rootPath, _ = format.CompileXPath("/*")
 
 func (d *dataset) findFields(ctx context.Context) error {
-	d.fieldSet, d.first = fieldSet{places: map[string]int{}}, Position{}
+	d.fieldSet, d.first, d.open = fieldSet{places: map[string]int{}}, Position{}, false
 	clear(d.items)
 	var families []children.List
 	var read []string
@@ -108,33 +105,38 @@ func (d *dataset) findFields(ctx context.Context) error {
 			families, read = append(families, t.Children), append(read, t.Children.BodyFields().Names()...)
 		}
 	}
-	document, isDocument := d.Body.(*message.Document)
-	mayBeOneRecord := d.path == nil && isDocument && document.Format == message.XML
 	var last *message.Shape
+	var misread *source
 	for record, err := range d.records(ctx) {
 		if err != nil {
 			return err
 		}
-		if mayBeOneRecord && slices.Contains(read, record.Row.Shape.Root) { // it is an order's line, and not an order
-			d.path = rootPath
-			return d.findFields(ctx)
+		s := record.at.source
+		if s.mayBeOneRecord() && slices.Contains(read, record.Row.Shape.Root) { // an order's line, and not an order
+			s.path, misread = rootPath, s
+		}
+		if s == misread {
+			continue
 		}
 		d.first = cmp.Or(d.first, record.at)
 		isWithinLimit := record.Row.Shape == last || d.addFields(record)
-		last, d.open = record.Row.Shape, record.Row.Shape.Open
+		last, d.open = record.Row.Shape, d.open || record.Row.Shape.Open
 		for _, list := range families {
-			isWithinLimit = isWithinLimit && d.addItemFields(list, children.OfRecord(d.scopeOf(record)), record.at)
+			isWithinLimit = isWithinLimit && d.addItemFields(list, children.OfRecord(scopeOf(record)), record.at)
 		}
 		if !isWithinLimit {
 			return message.Rejected.Errorf("line %d: the records have more than %d different fields, "+
 				"which is the limit", record.Line, mostFields)
 		}
-		if d.isTable() && families == nil {
+		if len(d.sources) == 1 && s.isTable() && families == nil {
 			break
 		}
 		if record.at.Record%batchRows == 0 {
 			d.showProgress("reading", "", int64(record.at.Record))
 		}
+	}
+	if misread != nil {
+		return d.findFields(ctx)
 	}
 	return nil
 }
@@ -190,20 +192,23 @@ func (d *dataset) unread(column string, read []string) string {
 	return ""
 }
 
-func (d *dataset) isTable() bool {
-	document, isDocument := d.Body.(*message.Document)
-	return isDocument && format.IsTable(document)
-}
-
 func (d *dataset) records(ctx context.Context) iter.Seq2[record, error] {
 	return func(yield func(record, error) bool) {
 		var read int64
-		for next, err := range format.Dataset(d.settings.Totals.apply(d.Body), d.path) {
-			read++
-			if err == nil && read%batchRows == 0 {
-				err = message.Unreachable.Mark(ctx.Err())
+		for _, s := range d.sources {
+			before := read
+			for next, err := range format.Dataset(d.settings.Totals.apply(s.Body), s.path) {
+				read++
+				if err == nil && read%batchRows == 0 {
+					err = message.Unreachable.Mark(ctx.Err())
+				}
+				at := Position{Line: next.Line, Record: int(read), Member: s.member, source: s}
+				if !yield(record{Record: next, at: at, notation: s.ownNotation}, s.blame(err)) || err != nil {
+					return
+				}
 			}
-			if !yield(record{Record: next, at: Position{Line: next.Line, Record: int(read)}}, err) || err != nil {
+			if read == before && s.member != "" && !d.settings.AllowEmpty { // the others' records would hide it
+				yield(record{}, s.blame(errNoRecords))
 				return
 			}
 		}

@@ -12,8 +12,8 @@ import (
 )
 
 // scopeOf returns the message as a record's expressions see it.
-func (d *dataset) scopeOf(record record) *message.Message {
-	scope := *d.Message
+func scopeOf(record record) *message.Message {
+	scope := *record.at.source.Message
 	scope.Body = record.Whole
 	if record.Whole == nil {
 		scope.Body = record.Row
@@ -36,6 +36,7 @@ func detached(r record) record {
 func recordOf(item *children.Item, child *children.Settings, at Position) (record, error) {
 	at.item = item.Place("")
 	r := record{Record: codec.Record{Row: message.Row{Shape: noFields}}, at: at, item: item}
+	r.notation = at.source.ownNotation
 	if child.Each == nil { // the fields are its parent's
 		return r, nil
 	}
@@ -105,7 +106,9 @@ func (f *fitter) addChildren(b *batch, of *children.Item, at Position) (size int
 		into := &b.broods[i]
 		items, err := of.Items(below.child)
 		if message.FailureOf(err) == message.Rejected {
-			f.found.add(Problem{Position: Position{Line: at.Line, Record: at.Record}, Reason: err.Error()})
+			whole := at
+			whole.item = ""
+			f.found.add(Problem{Position: whole, Reason: err.Error()})
 		} else if err != nil {
 			return 0, err
 		}

@@ -44,10 +44,16 @@ type Position struct {
 	Record int `json:"record"`
 	// item is the place of a child's item in the record, as in Line[3]. A problem gets it before its column's name.
 	item string
+	// Member is the id of the record's message, if the dataset is a port's batch. The line is then one of that message.
+	Member string `json:"member,omitempty"`
+	source *source
 }
 
 // String names the record too where several share a line.
 func (p Position) String() string {
+	if p.Member != "" {
+		return fmt.Sprintf("message %s, line %d", p.Member, p.Line)
+	}
 	if p.Record > p.Line {
 		return fmt.Sprintf("line %d, record %d", p.Line, p.Record)
 	}

@@ -121,7 +121,7 @@ func (f *fitter) add(b *batch, record record, readsLate bool) (size int, _ error
 		if b.broods == nil {
 			b.broods = make([]brood, len(f.children))
 		}
-		size, err = f.addChildren(b, children.OfRecord(f.data.scopeOf(record)), record.at)
+		size, err = f.addChildren(b, children.OfRecord(scopeOf(record)), record.at)
 	}
 	if err == nil && f.found.count == before {
 		b.rows, b.at = append(b.rows, row), append(b.at, record.at)
@@ -219,7 +219,7 @@ func (f *fitter) source(fill fill, record record) (message.Value, *message.Notat
 	case record.item != nil:
 		return record.item.Column(fill.expression, nil)
 	default:
-		return fill.expression.Column(f.data.scopeOf(record))
+		return fill.expression.Column(scopeOf(record))
 	}
 	return value, cmp.Or(record.notation, &f.data.Notation), nil
 }

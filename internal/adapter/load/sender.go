@@ -140,7 +140,10 @@ func (s *sender) Traits() adapter.Traits {
 		BatchSize:  1,
 		Replies:    true,
 		Finishes:   true,
-		Load:       &adapter.Load{Appends: s.appends(), Replaces: s.settings.Mode == Replace, WaitFor: s.waitFor},
+		Load: &adapter.Load{
+			Appends: s.appends(), Replaces: s.settings.Mode == Replace, CommitsInTurn: len(s.parts) > 1,
+			WaitFor: s.waitFor,
+		},
 	}
 	for _, t := range s.targets {
 		for _, one := range withDescendants(t) {

@@ -95,6 +95,9 @@ func (k *memberMaker) withoutRefused(bundler *pipeline.Bundler, p preparation) p
 func (k *memberMaker) memberOf(
 	ctx context.Context, to *target, job *box.Job, known *gather.Member,
 ) (*gather.Member, error) {
+	if job.Outdated {
+		return nil, message.Rejected.Mark(box.ErrOutdated)
+	}
 	k.queue.App.Notate(job.Message)
 	m, err := k.arrived(ctx, job)
 	if err != nil {

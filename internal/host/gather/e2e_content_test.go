@@ -152,16 +152,18 @@ func TestATableGetsTheMembersTogetherAndRefusesEachAlone(t *testing.T) {
 
 func TestWhatCannotGoWithABatchIsRefused(t *testing.T) {
 	const file, sql = "file: {dir: out}", "query: {connection: target, sql: '"
+	const copies = "{connection: target, table: copies}"
 	r := rig.SQLite(t, 0)
 	for _, c := range []struct{ keys, want string }{
-		{"batch: {}, file: {dir: out, exists: append}", "exists: append adds to one"},
-		{"batch: {}, " + file + ", backup: {file: {dir: b, exists: append}}", "exists: append adds to one"},
 		{"batch: {}, format: bytes, " + file, "bytes cannot be joined"},
 		{"batch: {root: All}, format: csv, " + file, "root is for a batch of XML"},
 		{"batch: {root: 'a:b'}, " + file, "root must be an XML name"},
 		{"batch: {max_size: 1GB}, " + file, "60 MB at most"},
 		{"batch: {count: 0}, " + file, "count"},
-		{"batch: {}, load: {into: [{connection: target, table: copies}]}", "a load takes each message"},
+		{"batch: {}, load: {mode: replace, into: [" + copies + "]}", "each batch would replace"},
+		{"batch: {}, load: {into: [" + copies + ", {connection: source, table: copies}]}", "several databases"},
+		{"batch: {by: body.name}, load: {mode: upsert, key: id, into: [" + copies + "]}", "could let"},
+		{"batch: {root: All}, load: {into: [" + copies + "]}", "root is for a batch of XML"},
 		{"batch: {}, " + sql + "SELECT :id, :waybill_body'}", "this SQL takes both"},
 		{"batch: {by: body.name}, table: {connection: target, name: copies, mode: upsert, key: id}", "could let"},
 	} {
@@ -174,5 +176,23 @@ func TestWhatCannotGoWithABatchIsRefused(t *testing.T) {
 	r.Config.AddOrchestrations("flow: {from: orders, as: m, steps: [{send: {to: out, message: m, reply: a}}]}")
 	if _, err := r.Config.Read(); err == nil || !strings.Contains(err.Error(), "a batch has one reply") {
 		t.Errorf("waiting for a reply: got %v", err)
+	}
+}
+
+func TestAnAppendAddsEachBatch(t *testing.T) {
+	for extension, c := range map[string]struct{ member, want string }{
+		"csv":  {"id\n#\n", "id\r\n1\r\n2\r\n3\r\n4"},
+		"txt":  {"#", "1\n2\n3\n4"},
+		"json": {`{"n": #}`, `[{"n":1},{"n":2}]` + "\n" + `[{"n":3},{"n":4}]`},
+		"xml":  {"<a>#</a>", "<Batch>\n<a>1</a>\n<a>2</a>\n</Batch>\n<Batch>\n<a>3</a>\n<a>4</a>\n</Batch>"},
+	} {
+		t.Run(extension, func(t *testing.T) {
+			r := inbox(t, "", "batch: {count: 2, wait: 1h}, file: {dir: out, name: all, exists: append}")
+			for _, n := range []string{"1", "2", "3", "4"} {
+				r.Files.Write("in/"+n+"."+extension, strings.ReplaceAll(c.member, "#", n))
+				r.Host.Drain()
+			}
+			r.Files.Expect("out", c.want)
+		})
 	}
 }

@@ -47,7 +47,11 @@ func (l Loads) NoteLoaded(job box.Job) error {
 	if err != nil {
 		return err
 	}
-	age := ageOf(batch, job.Segment, job.Entries[0])
+	newest := job.Entries[len(job.Entries)-1] // of the members of a bundle, which come joined
+	if batch.Whole {
+		newest = job.Entries[0]
+	}
+	age := ageOf(batch, job.Segment, newest)
 	return l.Tx.Send(upsert, job.Queue.Port, age.segment, age.arrival)
 }
 
@@ -82,11 +86,13 @@ func (l Loads) IsOutdated(in ledger.QueueKey, segment int64, entry int) (bool, e
 }
 
 // MarkOutdated finds the resumed jobs that a newer dataset has passed since, as one may that was being loaded then.
-func (l Loads) MarkOutdated(jobs []box.Job) error {
+func (l Loads) MarkOutdated(jobs []box.Job) (err error) {
+	var loaded *ledgers.Loaded
 	for i, job := range jobs {
-		loaded, err := l.Ledgers.Read(job.Segment)
-		if err != nil {
-			return err
+		if loaded == nil || loaded.Segment != job.Segment {
+			if loaded, err = l.Ledgers.Read(job.Segment); err != nil {
+				return err
+			}
 		}
 		if !loaded.Jobs().IsResumedUnforced(job) {
 			continue
