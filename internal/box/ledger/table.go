@@ -26,7 +26,9 @@ type queue struct {
 	// rank orders the queues as they were stored, and then as the step first used them.
 	rank   int
 	loaded []*group
-	// byStanding is filled when the queue is first changed, since most of a step's queues never are.
+	// byBundle is filled when the queue is first changed, since most of a step's queues never are. Its lists move to
+	// byStanding as they are asked for: a standing is slow to hash, and a step wants few of a queue's bundles.
+	byBundle   map[string]*group
 	byStanding map[Standing]*group
 	recent     *group
 }
@@ -37,6 +39,8 @@ type group struct {
 	*Standing
 	// touched says that an entry has joined or left.
 	touched bool
+	// next follows it in its list of byBundle.
+	next *group
 }
 
 // A row is the groups that one entry is in, as a list in the order of their queues that ends in an empty row.
@@ -141,11 +145,15 @@ func (t *table) groupFor(in *queue, standing *Standing) *group {
 		return in.recent
 	}
 	if in.byStanding == nil {
-		in.byStanding = make(map[Standing]*group, len(in.loaded))
-		for _, g := range in.loaded {
-			in.byStanding[*g.Standing] = g
+		in.byStanding, in.byBundle = map[Standing]*group{}, make(map[string]*group, len(in.loaded))
+		for _, g := range slices.Backward(in.loaded) {
+			g.next, in.byBundle[g.Bundle] = in.byBundle[g.Bundle], g
 		}
 	}
+	for g := in.byBundle[standing.Bundle]; g != nil; g = g.next {
+		in.byStanding[*g.Standing] = g
+	}
+	delete(in.byBundle, standing.Bundle)
 	in.recent = in.byStanding[*standing]
 	if in.recent == nil {
 		in.recent = &group{queue: in, Standing: new(*standing)}

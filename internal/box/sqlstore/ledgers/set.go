@@ -125,6 +125,7 @@ func (s *Set) Opened() []*Loaded { return s.open }
 
 // Save writes what has changed in the open ledgers.
 func (s *Set) Save() error {
+	s.Cache.makeRoom(s.open, s.Tx.Now)
 	totals := map[ledger.Counter]box.Counts{}
 	for _, loaded := range s.open {
 		changes := loaded.Changes()
