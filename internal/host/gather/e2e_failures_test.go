@@ -218,7 +218,7 @@ func TestAFaultAtAnyStepLosesAndRepeatsNoMember(t *testing.T) {
 		r := rig.SQLite(t, 0)
 		r.Orders.Add(1, 6)
 		r.Config.PollOrders(rig.NoReread+", batch: 4", toFiles("count: 3, wait: 1h, by: body.id % 2", ""),
-			rig.ToCopiesWith("batch: {count: 2, wait: 1h}"))
+			rig.ToCopiesWith("batch: {count: 6, wait: 1h}"))
 		return r
 	}
 	t.Run("faults", func(t *testing.T) {

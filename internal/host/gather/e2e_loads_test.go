@@ -97,15 +97,16 @@ func TestAFaultRepeatsNoRowOfABatchThatIsLoadedOrAppended(t *testing.T) {
 	trial := func(t *testing.T) *rig.Rig {
 		r := rig.SQLite(t, 0)
 		r.Orders.Add(1, 4)
+		r.Files.Write("out/all.csv", "id,name\r\n0,old\r\n")
 		r.Config.PollOrders(rig.NoReread+", batch: 3",
 			"store: {from: orders, batch: {count: 4, wait: 1h}, load: {into: [{connection: target, table: copies}]}}",
-			"out: {from: orders, format: csv, batch: {count: 2, wait: 1h}, "+
+			"out: {from: orders, format: csv, batch: {count: 4, wait: 1h}, "+
 				"file: {dir: out, name: all.csv, exists: append}}")
 		return r
 	}
 	t.Run("faults", func(t *testing.T) {
-		rig.EachFault(t, trial, []string{"load.1.committed", "file.written"}, stepsOfLoadsAndAppends, func(r *rig.Rig) {
-			r.Files.Expect("out", "id,name\r\n1,n1\r\n2,n2\r\n3,n3\r\n4,n4")
+		rig.EachFault(t, trial, []string{"load.1.committed", "file.appended"}, stepsOfLoadsAndAppends, func(r *rig.Rig) {
+			r.Files.Expect("out", "id,name\r\n0,old\r\n1,n1\r\n2,n2\r\n3,n3\r\n4,n4")
 			r.Orders.ExpectCopiedOnce(4)
 			r.Orders.ExpectStates("2 2 2 2")
 			r.Box.ExpectSettled()
