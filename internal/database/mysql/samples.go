@@ -29,8 +29,9 @@ func (c *conn) samples(ctx context.Context) (sample.Set, error) {
 	if strings.Contains(version.Text, "MariaDB") {
 		set.Server, set.Rehearses, set.Values = version.Text, true, slices.Concat(sampleValues, mariaDBValues)
 	}
-	if _, err := c.Query(ctx, "SELECT count(*) FROM information_schema.innodb_trx"); err != nil {
-		set.AskIsolation = "" // it takes the PROCESS privilege
+	// Both tables take the PROCESS privilege. Reading innodb_trx itself would keep the server from refreshing it.
+	if _, err := c.Query(ctx, "SELECT count(*) FROM information_schema.innodb_buffer_pool_stats"); err != nil {
+		set.AskIsolation = ""
 	}
 	return set, err
 }

@@ -8,7 +8,7 @@ func (s *Server) addBasics() {
 		c.Select("version,code_page,is_read_committed_snapshot_on,delayed_durability",
 			Row{"Microsoft SQL Server", 1252, 0, 0})
 	})
-	s.On(`^CREATE TABLE #|^DROP TABLE #`, func(*Call) {})
+	s.On(`^CREATE TABLE #|^DROP TABLE #|^IF OBJECT_ID\('tempdb\.\.#`, func(*Call) {})
 	s.On(`SET TRANSACTION ISOLATION LEVEL .*BEGIN TRANSACTION`, func(c *Call) {
 		c.Session.XactAbort = strings.Contains(c.SQL, "XACT_ABORT ON")
 		c.Begin()
