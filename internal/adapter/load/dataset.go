@@ -19,7 +19,7 @@ import (
 	"github.com/waybill/waybill/internal/message"
 )
 
-// A dataset is a message, or a port's batch of them, as records. It is read afresh each time, so none is held in memory.
+// A dataset is a message or a port's batch, as records. It is read afresh each time, so none is held in memory.
 type dataset struct {
 	*message.Message
 	settings *Settings

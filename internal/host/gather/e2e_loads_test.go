@@ -90,7 +90,7 @@ func TestAnOldMemberDoesNotOverwriteANewerBatchUnlessForced(t *testing.T) {
 	expectRows(r, "SELECT amount FROM entries", "10")
 }
 
-var stepsOfLoadsAndAppends = regexp.MustCompile(`^box\.(stage|hold\.deliver|finish\.deliver)\.|^(load|file)\.`)
+var stepsOfStoring = regexp.MustCompile(`^box\.(stage|hold\.deliver|finish\.deliver)\.|^(load|file)\.`)
 
 func TestAFaultRepeatsNoRowOfABatchThatIsLoadedOrAppended(t *testing.T) {
 	t.Parallel()
@@ -105,7 +105,7 @@ func TestAFaultRepeatsNoRowOfABatchThatIsLoadedOrAppended(t *testing.T) {
 		return r
 	}
 	t.Run("faults", func(t *testing.T) {
-		rig.EachFault(t, trial, []string{"load.1.committed", "file.appended"}, stepsOfLoadsAndAppends, func(r *rig.Rig) {
+		rig.EachFault(t, trial, []string{"load.1.committed", "file.appended"}, stepsOfStoring, func(r *rig.Rig) {
 			r.Files.Expect("out", "id,name\r\n0,old\r\n1,n1\r\n2,n2\r\n3,n3\r\n4,n4")
 			r.Orders.ExpectCopiedOnce(4)
 			r.Orders.ExpectStates("2 2 2 2")
