@@ -143,6 +143,29 @@ func TestSeveralHostsReadEachParentOnceWithItsChildren(t *testing.T) {
 	}
 }
 
+func TestSeveralHostsWriteEachDocumentOnceAndWhole(t *testing.T) {
+	r := rig.Postgres(t, 0)
+	r.Source.Exec("CREATE TABLE items AS SELECT id AS order_id, n, 'n' || id AS sku " +
+		"FROM generate_series(1, 300) id, generate_series(1, 2) n")
+	r.Target.Exec("CREATE TABLE heads (number serial PRIMARY KEY, name text)",
+		"CREATE TABLE parts (head int REFERENCES heads, sku text)")
+	r.Config.PollOrders(byStatus+"batch: 7, "+withLines, `copy: {from: orders, table: {connection: target, name: heads,
+		columns: {name: body.name},
+		children: [{name: parts, each: body.Line, columns: {head: parent.number, sku: item.sku}}]}}`)
+	r.Config.ShareBox(testdb.Postgres(t), rig.LongLease)
+	stopFirst := r.Host.Start()
+	r.Box.AwaitHosts(box.Working)
+	r.Host.Start()
+	r.Box.AwaitHosts(box.Working, box.Working)
+	r.Orders.Add(1, 300)
+	r.AwaitText(r.Target, "SELECT count(*) > 0 FROM heads", "true")
+	stopFirst()
+	r.Orders.AwaitDone(300)
+	r.Target.Expect("SELECT count(*), count(DISTINCT name) FROM heads", "300|300")
+	r.Target.Expect("SELECT count(*), count(name) FROM parts LEFT JOIN heads ON head = number AND sku = name",
+		"600|600")
+}
+
 func TestAPollOfTooManyChildrenIsMadeAgainWithFewerParents(t *testing.T) {
 	for _, tracking := range []string{"tracking: {status: state}", "watermark: id"} {
 		t.Run(tracking, func(t *testing.T) {

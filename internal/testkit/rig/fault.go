@@ -124,7 +124,15 @@ func EachFault(t *testing.T, trial func(*testing.T) *Rig, expected []string, mat
 	for _, fault := range CountSteps(steps, matters.MatchString).Faults() {
 		t.Run(fault.String(), func(t *testing.T) {
 			r := trial(t)
-			r.Child.Strike(fault)
+			// How often a step occurs depends on how the workers interleave, so a late one may not come.
+			for ; fault.At > 1; fault.At, r = fault.At-1, trial(t) {
+				if _, struck := r.Child.Run(fault); struck {
+					break
+				}
+			}
+			if fault.At <= 1 {
+				r.Child.Strike(fault)
+			}
 			r.Host.Drain()
 			audit(r)
 		})
