@@ -13,6 +13,7 @@ import (
 	"github.com/waybill/waybill/internal/box"
 	"github.com/waybill/waybill/internal/testkit/rig"
 	"github.com/waybill/waybill/internal/testkit/rig/webrig"
+	"github.com/waybill/waybill/internal/testkit/testbox"
 	"github.com/waybill/waybill/internal/testkit/testdb"
 )
 
@@ -171,6 +172,7 @@ func TestAWholePollIsOneMember(t *testing.T) {
 }
 
 func TestAMemberThatIsDamagedWhileItWaitsIsSuspendedAlone(t *testing.T) {
+	testbox.SQLiteOnly(t)
 	r := rig.SQLite(t, 1)
 	r.Config.PollOrders(rig.NoReread, toFiles("count: 2, wait: 1h", ""))
 	r.Host.Drain()
