@@ -40,7 +40,7 @@ type Traits struct {
 	Exclusive bool
 	// Watermark is the column by which it finds the rows that have changed, if it marks none.
 	Watermark string
-	// Prepares says that it must see how its place stands at the start, and cannot leave that to a schedule's first run.
+	// Prepares says that it must see how its place stands at the start, and not only at a schedule's first run.
 	Prepares bool
 	// Selective says that it leaves some of its place alone, so sending there need not feed it.
 	Selective bool
