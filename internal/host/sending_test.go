@@ -94,6 +94,18 @@ func TestAnOrderedPortWaitsBehindAFailure(t *testing.T) {
 	r.Target.Expect(arrivalOrder, "1 2 3 4 6 7")
 }
 
+func TestANewRowDoesNotShareThePlaceOfOneThatIsReadAgainWithIt(t *testing.T) {
+	r := rig.SQLite(t, 4)
+	r.Target.RaiseOn("INSERT", "copies", "new.id = 2")
+	r.Config.PollOrders(rig.NoReread, rig.ToCopiesWith("ordered: true, retry: {count: 0}"))
+	r.Host.Drain()
+	r.Target.StopRaising("copies")
+	r.Source.Exec("UPDATE orders SET state = 0 WHERE id = 2")
+	r.Orders.Add(5, 6)
+	r.Host.Drain()
+	r.Target.Expect(arrivalOrder, "1 2 3 4 5 6")
+}
+
 func TestAnOrderedPortMayPassSuspendedMessagesButNotRetries(t *testing.T) {
 	r := rig.SQLite(t, 5)
 	r.Source.Exec("UPDATE orders SET name = 'refused' WHERE id = 2")

@@ -31,7 +31,30 @@ func (r Routing) Publish(route box.Route) {
 		r.queueRaw(&route)
 		return
 	}
-	r.route(&route, 0, func(port string) int64 { return r.l.takenOver.firstPlace(route.Entries, port) })
+	for _, entries := range r.sharingAPlace(route.Entries) {
+		route.Entries = entries
+		r.route(&route, 0, func(port string) int64 { return r.l.takenOver.firstPlace(entries, port) })
+	}
+}
+
+// sharingAPlace sets apart each message that has taken over another's place, which those beside it must not get.
+func (r Routing) sharingAPlace(entries []int) (groups [][]int) {
+	places := r.l.takenOver.places
+	if r.l.Whole || len(places) == 0 {
+		return [][]int{entries}
+	}
+	var others []int
+	for _, entry := range entries {
+		if len(places[entry]) > 0 {
+			groups = append(groups, []int{entry})
+		} else {
+			others = append(others, entry)
+		}
+	}
+	if len(others) > 0 {
+		groups = append(groups, others)
+	}
+	return groups
 }
 
 // Reroute publishes a resumed message that had not been routed. It does nothing if the job is no longer ready.
