@@ -97,7 +97,7 @@ func TestAnOrderedPortWaitsBehindAFailure(t *testing.T) {
 func TestANewRowDoesNotShareThePlaceOfOneThatIsReadAgainWithIt(t *testing.T) {
 	r := rig.SQLite(t, 4)
 	r.Target.RaiseOn("INSERT", "copies", "new.id = 2")
-	r.Config.PollOrders(rig.NoReread, rig.ToCopiesWith("ordered: true, retry: {count: 0}"))
+	r.Config.PollOrders(rig.NoReread, rig.ToCopiesWith("ordered: true"))
 	r.Host.Drain()
 	r.Target.StopRaising("copies")
 	r.Source.Exec("UPDATE orders SET state = 0 WHERE id = 2")
