@@ -55,7 +55,15 @@ func manyFailedKeys(f *fixture) {
 	elsewhere := batchOf(1, 1)
 	elsewhere.Origin.Table = "other"
 	f.publish(elsewhere, "a", "b")
-	if a, b := len(f.next(toA)), len(f.next(toB)); a != 301 || b != 601 {
+	// Each new read has the place of its failed message, and one look takes only so many places.
+	deliverAll := func(queue box.Queue) (delivered int) {
+		for jobs := f.next(queue); len(jobs) > 0; jobs = f.next(queue) {
+			f.finish(f.hold(jobs), box.Succeeded)
+			delivered += len(jobs)
+		}
+		return delivered
+	}
+	if a, b := deliverAll(toA), deliverAll(toB); a != 301 || b != 601 {
 		f.Errorf("a gets %d and b gets %d", a, b)
 	}
 	found := f.list(box.Query{Key: "7", Status: box.Suspended})
